@@ -27,6 +27,13 @@ SIGNAL_SAFE uintptr_t registers_slot_in_context(uintptr_t ucontext, unsigned num
 /* Where the ucontext_t lies, given the stack pointer that a signal handler returns with. */
 SIGNAL_SAFE uintptr_t registers_context_of_signal_frame(uintptr_t sp);
 
+/* What had brought the thread into the kernel when it got a signal. */
+enum kernel_return { RETURN_FROM_INTERRUPT, RETURN_FROM_CALL, RETURN_FROM_FAULT };
+SIGNAL_SAFE enum kernel_return registers_kernel_return(const void *ucontext);
+
+/* For perf's sample_regs_user. A sample then has the two in this order. */
+SIGNAL_SAFE uint64_t registers_perf_sp_and_pc(void);
+
 /* registers_here and registers_of_caller. */
 #if defined(__x86_64__)
 #include "arch/x86_64/registers_here.h"

@@ -22,6 +22,8 @@ struct attach_service {
     /* May be NULL. It sees each line of jcmd's first, and gives true if it has passed the
      * connection on to a process that will answer. */
     bool (*pass_on)(const struct attach_service *service, const char *line, int connection);
+
+    bool is_outside; /* The process has no recorder in it. */
 };
 
 SIGNAL_SAFE static inline bool service_is_own(const struct attach_service *service)

@@ -99,6 +99,7 @@ static void choose_names(struct named_socket *socket, const struct attach_servic
         return;
     text_append(socket->spare, SOCKET_PATH_SIZE, SOCKET_PROXY_MARK);
     text_append_number(socket->spare, SOCKET_PATH_SIZE, service->process.start);
+    text_append(socket->spare, SOCKET_PATH_SIZE, service->is_outside ? SOCKET_OUTSIDE_MARK : "");
 }
 
 static int bind_spare(struct named_socket *socket, const struct attach_service *service)

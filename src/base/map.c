@@ -35,6 +35,21 @@ bool map_put(struct map *map, uint64_t key, uint64_t value)
     return true;
 }
 
+/* Later keys of the same run are entered anew, or a search would stop at the gap. */
+void map_remove(struct map *map, uint64_t key)
+{
+    if (!map_get(map, key))
+        return;
+    size_t at = (size_t)(slot_for(map, key) - map->slots);
+    map->slots[at] = (struct map_slot){ 0 };
+    map->count--;
+    while (map->slots[at = (at + 1) & (map->capacity - 1)].value) {
+        struct map_slot moved = map->slots[at];
+        map->slots[at] = (struct map_slot){ 0 };
+        *slot_for(map, moved.key) = moved;
+    }
+}
+
 void map_free(struct map *map)
 {
     heap_free(map->slots);

@@ -29,4 +29,6 @@ SIGNAL_SAFE static inline uint64_t map_get(const struct map *map, uint64_t key)
 /* Adds or replaces. False when out of memory. */
 SIGNAL_UNSAFE bool map_put(struct map *map, uint64_t key, uint64_t value);
 
+SIGNAL_SAFE void map_remove(struct map *map, uint64_t key);
+
 SIGNAL_UNSAFE void map_free(struct map *map);

@@ -6,6 +6,7 @@
 #include "capture/thread.h"
 #include "event_types/scribe.h"
 #include "event_types/system.h"
+#include "protocol/outside_request.h"
 
 #include <sys/wait.h>
 
@@ -15,23 +16,10 @@
 LARGE_STATIC static char command_line[MAX_STRING_BYTES];
 static size_t command_line_size;
 
-static size_t join_arguments(char *out, size_t room, size_t count, char *const *arguments)
-{
-    size_t size = 0;
-    for (size_t i = 0; i < count && arguments[i] && size < room; i++) {
-        if (i)
-            out[size++] = ' ';
-        size_t length = strnlen(arguments[i], room - size);
-        memcpy(out + size, arguments[i], length);
-        size += length;
-    }
-    return size;
-}
-
 void process_facts_keep_arguments(int count, char *const *arguments)
 {
     command_line_size =
-        join_arguments(command_line, sizeof command_line, (size_t)MAX(count, 0), arguments);
+        command_line_join(command_line, sizeof command_line, (size_t)MAX(count, 0), arguments);
 }
 
 /* A new process runs nearly all the time until it gets here, so its CPU time is its age. */
@@ -49,14 +37,7 @@ static uint64_t estimate_start_ns(uint64_t start)
 void process_facts_begin(struct spool *spool, uint64_t start)
 {
     spool->header->start_ns = estimate_start_ns(start);
-    struct log_program *program =
-        log_reserve(spool, sizeof *program + sizeof FLYREC_VERSION + command_line_size + 1);
-    if (!program)
-        return;
-    program->parent_pid = (uint32_t)sys_call(SYS_getppid);
-    memcpy(program->texts, FLYREC_VERSION, sizeof FLYREC_VERSION);
-    memcpy(program->texts + sizeof FLYREC_VERSION, command_line, command_line_size);
-    log_publish(program, LOG_PROGRAM);
+    log_program(spool, (int)sys_call(SYS_getppid), command_line, command_line_size);
 }
 
 uint64_t process_facts_silenced(void)
@@ -88,10 +69,8 @@ void process_facts_child_reaped(int pid, int wait_status, const struct rusage *u
     commit_builtin(builtin_event(BUILTIN_CHILD_END), &end);
 }
 
-void process_facts_start_unrecorded(int child, char *const *arguments)
+void process_facts_start_unrecorded(int child, const char *line)
 {
-    char line[KIB];
-    line[join_arguments(line, sizeof line - 1, arguments ? SIZE_MAX : 0, arguments)] = '\0';
     struct unrecorded_program program = { child ? child : sys_pid(),
                                           child ? sys_pid() : sys_call(SYS_getppid), line };
     struct event *event = builtin_event(BUILTIN_UNRECORDED_PROGRAM);

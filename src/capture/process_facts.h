@@ -22,4 +22,4 @@ SIGNAL_SAFE void process_facts_end(const int *status);
 SIGNAL_SAFE void process_facts_child_reaped(int pid, int wait_status, const struct rusage *usage);
 
 /* For a program that cannot be recorded: in the new `child`, or with 0 in the calling process. */
-SIGNAL_SAFE void process_facts_start_unrecorded(int child, char *const *arguments);
+SIGNAL_SAFE void process_facts_start_unrecorded(int child, const char *line);

@@ -85,8 +85,13 @@ uint8_t *trace_write(struct thread *thread, struct writer *writer, struct trace_
         return NULL;
     uint32_t capacity =
         (uint32_t)MIN((frames_room - sizeof *stack) / sizeof(raw_frame), MAX_RAW_FRAMES);
-    struct walk_result walk = walk_stack(&thread->walk, request->start, request->interrupted,
-                                         stack->frames, capacity, request->memo, &notes);
+    uint32_t callees = MIN(request->callee_count, USUAL_FRAMES - 1);
+    for (uint32_t i = 0; i < callees; i++)
+        stack->frames[i] = request->callees[i];
+    struct walk_result walk =
+        walk_stack(&thread->walk, request->start, request->interrupted, stack->frames + callees,
+                   capacity - callees, request->memo, &notes);
+    walk.count += callees;
     if (walk_needs_notes)
         learn_usual(&notes);
     /* Where even the largest extent cannot hold the notes, the outermost frames go without. */

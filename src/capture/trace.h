@@ -9,7 +9,9 @@ struct trace_request {
     bool interrupted;
     const _Atomic uint64_t *rule; /* A union trim_word that may change at any time. */
     struct walk_memo *memo;       /* May be NULL. */
-    union trim_word used;         /* Set by trace_write. */
+    const raw_frame *callees;     /* The kernel's frames, which go first. */
+    uint32_t callee_count;
+    union trim_word used; /* Set by trace_write. */
 };
 
 /* Walks the stack into the writer's room without publishing it. Returns where the next record

@@ -130,7 +130,7 @@ const struct builtin_type scribe_types[SCRIBE_EVENT_COUNT] = {
         JFR_FIRST_EVENT_ID, 0, "jdk.CPUTimeSample", "CPU Time Sample",
         "Where a thread was when it had used another period of CPU time", PROFILING,
         DECLARE_FIELDS(cpu_time_sample_fields) },
-        .settings = STACK_SETTINGS | SETTING_BIT(THROTTLE) },
+        .settings = STACK_SETTINGS | SETTING_BIT(THROTTLE) | SETTING_BIT(KERNEL_FRAMES) },
     [SCRIBE_EXECUTION_SAMPLE] = { {
         JFR_FIRST_EVENT_ID + 1, 0, "jdk.ExecutionSample", "Execution Sample",
         "The CPU time samples again, one for each period, for tools that only count", PROFILING,
@@ -200,4 +200,15 @@ const struct builtin_type scribe_types[SCRIBE_EVENT_COUNT] = {
         DECLARE_FIELDS(live_set_fields) },
         .enabled = true },
 };
+
+static const struct flyrec_field function_source_fields[] = {
+    FIELD("module", FLYREC_TYPE_STRING, "Module", ),
+    FIELD("function", FLYREC_TYPE_STRING, "Function", ),
+    FIELD("path", FLYREC_TYPE_STRING, "Path", ),
+};
+
+const struct event_declaration function_source_type = {
+    JFR_FIRST_EVENT_ID + 8, 0, "flyrec.FunctionSource", "Function Source",
+    "The source file of a Go function in this chunk", "Flight Recorder",
+    DECLARE_FIELDS(function_source_fields) };
 /* clang-format on */

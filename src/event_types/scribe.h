@@ -26,3 +26,6 @@ enum scribe_event {
 enum { SILENCED_PROCESS = 32, SILENCED_CPU_TIME_USAGE, SILENCED_CHILD_END };
 
 extern const struct builtin_type scribe_types[SCRIBE_EVENT_COUNT];
+
+/* It has no settings, and only processes that are recorded from outside have it. */
+extern const struct event_declaration function_source_type;

@@ -52,9 +52,7 @@ static void configure_sampler(const struct capture_settings *settings)
     static bool was_wanted;
     const struct capture_event *cpu_time = &settings->events[SCRIBE_CPU_TIME_SAMPLE];
     const struct capture_event *execution = &settings->events[SCRIBE_EXECUTION_SAMPLE];
-    /* They are the same samples, unless jdk.ExecutionSample has trimming of its own. */
-    bool apart = !cpu_time->enabled || execution->filter || execution->skip ||
-                 cpu_time->stack_trace != execution->stack_trace;
+    bool apart = capture_samples_differ(cpu_time, execution);
     struct event *cpu_time_event =
         builtin_event(scribe_types[SCRIBE_CPU_TIME_SAMPLE].declaration.id);
     struct event *execution_event =
@@ -64,6 +62,7 @@ static void configure_sampler(const struct capture_settings *settings)
     sampler_configure(&(struct sampler_settings){
         .period_ns = settings->sample_period_ns,
         .stands_by = (was_wanted || !can_interrupt) && process_page->is_collected,
+        .kernel_frames = settings->kernel_frames,
         .cpu_time = cpu_time->enabled ? &cpu_time_event->trim : NULL,
         .execution = execution->enabled ? &(apart ? execution_event : cpu_time_event)->trim : NULL,
     });
@@ -85,12 +84,9 @@ static void apply_locked(const struct capture_settings *settings)
     wait_events_apply();
     alloc_sampler_configure(settings->events[SCRIBE_ALLOCATION_SAMPLE].enabled,
                             settings->allocation_interval);
-    uint64_t silenced = 0;
-    for (enum scribe_event event = 0; event < SCRIBE_EVENT_COUNT; event++)
-        silenced |= (uint64_t)!settings->events[event].enabled << event;
     /* When the last recording stops, its last flush is still to come. */
     if (settings->is_recording)
-        process_spool_silence(silenced);
+        process_spool_silence(capture_silenced(settings, SCRIBE_EVENT_COUNT));
 }
 
 void builtin_settings_apply(const struct capture_settings *settings)

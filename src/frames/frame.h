@@ -23,11 +23,20 @@ enum { MAX_RAW_FRAMES = 4096, MAX_MODULE_ID = 0xffdf, MAX_BUILD_ID = 32 };
  */
 enum { NOTED_MODULE = 0xffff };
 
+/* That of the kernel's frames, which no log describes. Their address is the low bits of theirs, or
+ * 0 for time somewhere in the kernel. */
+enum { KERNEL_MODULE = MAX_MODULE_ID - 1 };
+
 SIGNAL_SAFE static inline raw_frame frame_make(unsigned module_id, uint64_t address)
 {
     unsigned top = module_id ? 0 : address >> FRAME_ADDRESS_BITS & 31;
     return (uint64_t)(top ? MAX_MODULE_ID + top : module_id) << FRAME_MODULE_SHIFT |
            (address & (FRAME_INTERRUPTED - 1));
+}
+
+SIGNAL_SAFE static inline raw_frame frame_of_kernel(uint64_t address)
+{
+    return frame_make(KERNEL_MODULE, address);
 }
 
 /* Bits 51-47 of an absolute address. */
@@ -49,6 +58,9 @@ SIGNAL_SAFE static inline uint64_t frame_address(raw_frame frame)
 
 /* The method of a frame that stands for a virtual thread's callers, where those are not known. */
 #define FROZEN_FRAMES "frozen frames"
+
+#define KERNEL_CLASS "[kernel]"
+#define SYSTEM_TIME "[system time]"
 
 enum module_flag {
     MODULE_PROGRAM = 1,

@@ -13,6 +13,8 @@ enum frame_type {
     FRAME_COMPILED,
     FRAME_INLINED,
     FRAME_NATIVE_CODE,
+    FRAME_CPP_CODE,
+    FRAME_KERNEL_CODE,
     FRAME_TYPES
 };
 

@@ -2,37 +2,26 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "elf/loaded_symbol.h"
 #include "libc/libc.h"
 #include "proc/process.h"
 #include "protocol/next_program.h"
+#include "protocol/outside_request.h"
 #include "protocol/run.h"
 #include "protocol/run_notes.h"
+#include "unwind/modules.h"
 
-#include <fnmatch.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
-
-/* A pattern without a slash is for the file's name. */
-static bool is_skipped(const char *patterns, const char *path)
-{
-    for (size_t length; *patterns; patterns += length + (patterns[length] != '\0')) {
-        char pattern[PATH_MAX];
-        length = strcspn(patterns, "\n");
-        text_copy(pattern, MIN(length + 1, sizeof pattern), patterns);
-        if (fnmatch(pattern, strchr(pattern, '/') ? path : text_base_name(path), 0) == 0)
-            return true;
-    }
-    return false;
-}
 
 static bool is_skipped_file(const char *patterns, const char *path)
 {
     char folder[PATH_MAX];
     char absolute[PATH_MAX];
-    return is_skipped(patterns, path) ||
+    return run_skips(patterns, path) ||
            (sys_call(SYS_getcwd, folder, sizeof folder) > 0 &&
             path_resolve(absolute, folder, path + (text_starts_with(path, "./") ? 2 : 0)) &&
-            is_skipped(patterns, absolute));
+            run_skips(patterns, absolute));
 }
 
 /* The script that this program is the interpreter of, or NULL. After `#!/usr/bin/env NAME`, only
@@ -58,10 +47,18 @@ static const char *skipped_as(const char *patterns, const char *started_as, char
 {
     memset(room, 0, PATH_MAX);
     sys_call(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", room, PATH_MAX - 1);
-    if (is_skipped_file(patterns, started_as) || is_skipped(patterns, room))
+    if (is_skipped_file(patterns, started_as) || run_skips(patterns, room))
         return started_as;
     const char *script = find_script(room, PATH_MAX);
     return script && is_skipped_file(patterns, script) ? script : NULL;
+}
+
+/* Go has stacks and signals of its own. A program that calls flyrec's API needs it inside, though.
+ */
+static bool is_left_to_collector(const char *path)
+{
+    return modules_program_is_go() && !loaded_mentions(loaded_objects(), "libflyrec.so") &&
+           outside_ask(0, OUTSIDE_IF_SAMPLED, path);
 }
 
 bool admission_is_granted(void)
@@ -73,14 +70,17 @@ bool admission_is_granted(void)
     char room[PATH_MAX];
     const char *patterns = libc_is_fit() ? getenv(RUN_SKIP_VARIABLE) : NULL;
     const char *skipped = patterns ? skipped_as(patterns, path, room) : NULL;
-    if (!libc_is_fit())
-        run_tell_unrecorded(path,
-                            "has another C library, or an older glibc than flyrec was built for");
-    else if (skipped)
+    if (!libc_is_fit()) {
+        if (!outside_ask(0, OUTSIDE_NOW, path))
+            run_tell_unrecorded(
+                path, "has another C library, or an older glibc than flyrec was built for");
+        return false;
+    }
+    if (skipped)
         run_tell_unrecorded(skipped, "matches --skip");
     else if (process_is_emulated())
         run_tell_unrecorded(path, "runs under valgrind or another emulator");
     else
-        return true;
+        return !is_left_to_collector(path);
     return false;
 }

@@ -130,22 +130,25 @@ static size_t examine(struct next_program *next)
     return examination.room_bytes;
 }
 
-struct unrecorded_start {
+struct handing_over {
+    const struct next_program *next;
     int child;
     char *const *arguments;
 };
 
-static void tell_there(int number, siginfo_t *info, void *context)
+static void hand_over_there(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info;
-    const struct unrecorded_start *start = context;
-    process_facts_start_unrecorded(start->child, start->arguments);
+    const struct handing_over *start = context;
+    char line[RUN_NOTE_BYTES];
+    if (!next_program_hand_over(start->next, start->child, start->arguments, line))
+        process_facts_start_unrecorded(start->child, line);
 }
 
-static void starts_unrecorded(int child, char *const *arguments)
+static void hand_over(const struct next_program *next, int child, char *const *arguments)
 {
     uint64_t host_mask = sys_block_signals();
-    signal_stack_run(0, NULL, &(struct unrecorded_start){ child, arguments }, tell_there);
+    signal_stack_run(0, NULL, &(struct handing_over){ next, child, arguments }, hand_over_there);
     sys_restore_signals(host_mask);
 }
 
@@ -174,7 +177,7 @@ const struct interpose INTERPOSE_TABLE = {
     .wants_endings = lifecycle_is_active,
     .ended = ended,
     .child_reaped = process_facts_child_reaped,
-    .starts_unrecorded = starts_unrecorded,
+    .hand_over = hand_over,
 
     .examine = examine,
     .environment = next_program_environment,

@@ -29,7 +29,7 @@ struct interpose {
     bool (*wants_endings)(void);
     void (*ended)(const int *status); /* After all exit handlers. */
     void (*child_reaped)(int pid, int wait_status, const struct rusage *usage);
-    void (*starts_unrecorded)(int child, char *const *arguments);
+    void (*hand_over)(const struct next_program *next, int child, char *const *arguments);
 
     /* The next program; see protocol/next_program.h. The first two are signal-safe. */
     __typeof__(next_program_examine) *examine;
@@ -75,8 +75,8 @@ struct interpose {
 };
 
 /* Raise both numbers with any change to the table, or to a struct that crosses it. */
-#define INTERPOSE_TABLE flyrec_private_interpose_4
-#define INTERPOSE_MARKER flyrec_private_interposer_4
+#define INTERPOSE_TABLE flyrec_private_interpose_5
+#define INTERPOSE_MARKER flyrec_private_interposer_5
 _Static_assert(sizeof(struct interpose) == 45 * sizeof(void *),
                "INTERPOSE_TABLE needs a new number");
 

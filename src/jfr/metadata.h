@@ -95,3 +95,6 @@ SIGNAL_UNSAFE void jfr_metadata_add_event(const struct buffer *content, uint64_t
                                           uint64_t id_salt, struct buffer *out);
 
 SIGNAL_UNSAFE void jfr_metadata_free(struct jfr_metadata_writer *writer);
+
+/* Of a native method that may be inlined: nothing else tells that from one of Java. */
+enum { JFR_MODIFIER_NATIVE = 0x100 };

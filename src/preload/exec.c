@@ -64,10 +64,10 @@ static void resume_disguise(const struct disguise *disguise)
     if (room_bytes)                                                    \
     (envp) = HOOK(environment, &next, __builtin_alloca(room_bytes))
 
-#define BEFORE_EXEC(argv, ...)            \
-    FIT_ENVIRONMENT(__VA_ARGS__);         \
-    if (next.is_unrecorded)               \
-        HOOK(starts_unrecorded, 0, argv); \
+#define BEFORE_EXEC(argv, ...)           \
+    FIT_ENVIRONMENT(__VA_ARGS__);        \
+    if (next.lacks_recorder)             \
+        HOOK(hand_over, &next, 0, argv); \
     UNDISGUISED(true)
 
 EXPORTED int execve(const char *path, char *const argv[], char *const envp[])
@@ -149,8 +149,8 @@ DEFINE_LIST_EXEC(execlp, execvpe, false)
         pid_t own;                                                                              \
         child = child || !(gives_pid) ? child : &own;                                           \
         int failure = NEXT(name)(child, path, actions, attributes, argv, envp);                 \
-        if (!failure && next.is_unrecorded)                                                     \
-            HOOK(starts_unrecorded, (gives_pid) ? *child : -1, argv);                           \
+        if (!failure && next.lacks_recorder)                                                    \
+            HOOK(hand_over, &next, (gives_pid) ? *child : -1, argv);                            \
         return failure;                                                                         \
     }
 

@@ -16,6 +16,7 @@
 /* A collector answers for other processes. It binds their sockets to a name that ends in this and
  * the process's start time, which a client reads with getpeername. */
 #define SOCKET_PROXY_MARK "-for-"
+#define SOCKET_OUTSIDE_MARK "-outside" /* Follows that, if the process has no recorder in it. */
 
 #define PROTOCOL_VERSION "1"
 

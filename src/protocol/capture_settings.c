@@ -6,7 +6,7 @@
 
 /* The text is this, and then the struct's words in decimal, each with a comma. A zero is left out.
  */
-#define PREFIX "flyrec-" FLYREC_VERSION "-1:"
+#define PREFIX "flyrec-" FLYREC_VERSION "-2:"
 
 void capture_settings_format(const struct capture_settings *settings, struct buffer *text)
 {

@@ -31,9 +31,28 @@ struct capture_settings {
     uint32_t filters_size;
     bool will_sample;        /* A recording that is delayed will want samples. */
     bool ticks_are_counters; /* For the collector; see base/ticks.h. */
+    bool kernel_frames;
     struct capture_event events[CAPTURE_EVENTS]; /* In the order of builtin_type_at. */
     char filters[CAPTURE_FILTER_BYTES];          /* Texts with their NULs. The first is empty. */
 };
+
+/* jdk.ExecutionSample has the same samples, unless it has trimming of its own. */
+SIGNAL_SAFE static inline bool capture_samples_differ(const struct capture_event *cpu_time,
+                                                      const struct capture_event *execution)
+{
+    return !cpu_time->enabled || execution->filter || execution->skip ||
+           cpu_time->stack_trace != execution->stack_trace;
+}
+
+/* As spool_header.silenced, for the first `count` events. */
+SIGNAL_SAFE static inline uint64_t capture_silenced(const struct capture_settings *settings,
+                                                    unsigned count)
+{
+    uint64_t silenced = 0;
+    for (unsigned event = 0; event < count; event++)
+        silenced |= (uint64_t)!settings->events[event].enabled << event;
+    return silenced;
+}
 
 /* Without the unused end of `filters`. */
 SIGNAL_SAFE static inline size_t capture_settings_size(const struct capture_settings *settings)

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "elf/loaded_symbol.h"
 #include "libc/libc.h"
+#include "protocol/outside_request.h"
 #include "protocol/run.h"
-#include "protocol/run_notes.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -124,6 +124,11 @@ static const char *preload_list(const struct next_program *next)
     return next->environment[next->preload_at] + strlen(PRELOAD_PREFIX);
 }
 
+static bool suits_outside(const struct program *program)
+{
+    return program->obstacle == PROGRAM_STATIC || program->obstacle == PROGRAM_MUSL;
+}
+
 static void judge(struct next_program *next, int folder, const char *path)
 {
     next->program.asks_for_allocator =
@@ -148,8 +153,8 @@ static void judge(struct next_program *next, int folder, const char *path)
         next->program.sanitizer[0] = '\0';
     else if (program->asks_for_allocator)
         next->alloc_library = alloc_library_for(program, preload_list(next));
-    next->is_unrecorded = why && sys_call(SYS_faccessat, folder, path, X_OK) == 0;
-    if (next->is_unrecorded)
+    next->lacks_recorder = why && sys_call(SYS_faccessat, folder, path, X_OK) == 0;
+    if (next->lacks_recorder && !suits_outside(program))
         run_tell_unrecorded(
             program->obstacle && program->interpreter[0] ? program->interpreter : path, why);
 }
@@ -232,6 +237,21 @@ char *const *next_program_environment(const struct next_program *next, void *roo
         memmove(copy + next->preload_at, copy + next->preload_at + 1,
                 (count - next->preload_at) * sizeof *copy);
     return copy;
+}
+
+bool next_program_hand_over(const struct next_program *next, int child, char *const *arguments,
+                            char line[RUN_NOTE_BYTES])
+{
+    const struct program *program = &next->program;
+    line[command_line_join(line, RUN_NOTE_BYTES - 1, arguments ? SIZE_MAX : 0, arguments)] = '\0';
+    if (!suits_outside(program))
+        return false;
+    if (outside_ask(child, child ? OUTSIDE_NOW : OUTSIDE_AT_EXEC, line))
+        return true;
+    run_tell_unrecorded(program->interpreter[0] ? program->interpreter : next->path,
+                        child < 0 ? "was started by pidfd_spawn, and cannot load flyrec"
+                                  : "cannot load flyrec, and the collector did not answer");
+    return false;
 }
 
 static char *own_list(void)

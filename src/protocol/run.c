@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <sys/file.h>
 
 struct process_id run_launcher(const char *run_folder)
@@ -121,4 +122,16 @@ void run_escape(struct buffer *pattern, const char *path)
 {
     for (const char *at = path; *at; at++)
         buffer_printf(pattern, *at == '%' ? "%c%%" : "%c", *at);
+}
+
+bool run_skips(const char *patterns, const char *path)
+{
+    for (size_t length; *patterns; patterns += length + (patterns[length] != '\0')) {
+        char pattern[PATH_MAX];
+        length = strcspn(patterns, "\n");
+        text_copy(pattern, MIN(length + 1, sizeof pattern), patterns);
+        if (fnmatch(pattern, strchr(pattern, '/') ? path : text_base_name(path), 0) == 0)
+            return true;
+    }
+    return false;
 }

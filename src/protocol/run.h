@@ -95,3 +95,6 @@ SIGNAL_SAFE bool run_output_path(char out[PATH_MAX], const char *pattern, uint64
 
 /* Adds a path to a pattern, so that a % in it is no placeholder. */
 SIGNAL_UNSAFE void run_escape(struct buffer *pattern, const char *path);
+
+/* Whether one of the patterns of --skip matches. One without a slash is for the file's name. */
+SIGNAL_UNSAFE bool run_skips(const char *patterns, const char *path);

@@ -21,28 +21,37 @@ bool run_is_joined(void)
     return joined_folder[0];
 }
 
-static bool leave_note(char path[PATH_MAX], const char *text)
+const char *run_joined_folder(void)
 {
-    if (!path_append(path, "") ||
-        !text_append_number(path, PATH_MAX, hash_bytes(text, strlen(text))) ||
-        !text_append(path, PATH_MAX, RUN_NOTE_SUFFIX))
-        return false;
-    long result = sys_call(SYS_symlinkat, text, AT_FDCWD, path);
+    return joined_folder;
+}
+
+static bool leave_link(char path[PATH_MAX], const char *name, const char *text)
+{
+    long result = path_append(path, name) ? sys_call(SYS_symlinkat, text, AT_FDCWD, path) : -1;
     return result == 0 || result == -EEXIST;
 }
 
 /* Falls back on other folders, because the process may have become another user, or the disk may be
  * full. */
+bool run_leave_link(char path[PATH_MAX], const char *name, const char *text)
+{
+    if (!text_copy(path, PATH_MAX, joined_folder) || !*path || !run_is_collecting(path))
+        return false;
+    const char *run = text_base_name(joined_folder);
+    return leave_link(path, name, text) ||
+           (process_dir_make_base(path, temporary, run) == 0 && leave_link(path, name, text)) ||
+           (process_dir_make_base(path, SHARED_MEMORY_DIR, run) == 0 &&
+            leave_link(path, name, text));
+}
+
 void run_tell(const char *text)
 {
     char path[PATH_MAX];
-    if (!text_copy(path, sizeof path, joined_folder) || !*path || !run_is_collecting(path) ||
-        leave_note(path, text))
-        return;
-    const char *run = text_base_name(joined_folder);
-    if ((process_dir_make_base(path, temporary, run) || !leave_note(path, text)) &&
-        process_dir_make_base(path, SHARED_MEMORY_DIR, run) == 0)
-        leave_note(path, text);
+    char name[32] = "";
+    text_append_number(name, sizeof name, hash_bytes(text, strlen(text)));
+    text_append(name, sizeof name, RUN_NOTE_SUFFIX);
+    run_leave_link(path, name, text);
 }
 
 void run_tell_unrecorded(const char *path, const char *why)

@@ -6,6 +6,8 @@
 
 #include "base/dict.h"
 
+#include <limits.h>
+
 #define RUN_NOTE_SUFFIX ".notice"
 
 enum { RUN_NOTE_BYTES = 1024 };
@@ -13,6 +15,10 @@ enum { RUN_NOTE_BYTES = 1024 };
 /* From now on, notes go to this run. With "" they go nowhere, and cost no system call. */
 SIGNAL_SAFE void run_join(const char *run_folder);
 SIGNAL_SAFE bool run_is_joined(void);
+SIGNAL_SAFE const char *run_joined_folder(void);
+
+/* Leaves a link for the collector, and says where. False once the launcher has gone. */
+SIGNAL_SAFE bool run_leave_link(char path[PATH_MAX], const char *name, const char *text);
 
 /* Does nothing once the launcher has gone. */
 SIGNAL_SAFE void run_tell(const char *text);

@@ -3,6 +3,7 @@
 #include "capture/trace.h"
 #include "protocol/spool_control.h"
 #include "sampler/engine.h"
+#include "sampler/kernel_stacks.h"
 #include "sampler/pace.h"
 
 /* Asking for the name costs more than the walk. The interposers see all renames but those by a raw
@@ -31,18 +32,18 @@ static bool write_sample(struct thread *thread, struct writer *writer,
     return true;
 }
 
-static bool add_sample(struct thread *thread, struct writer *writer, const struct registers *start,
+static bool add_sample(struct thread *thread, struct writer *writer, struct trace_request request,
                        const _Atomic uint64_t *rule, struct sample_record sample)
 {
-    struct trace_request request = { .start = start, .interrupted = true, .rule = rule };
+    request.rule = rule;
     while (rule && !write_sample(thread, writer, &request, sample))
         if (!writer_renew(writer, &thread->label, &thread->java))
             return false;
     return true;
 }
 
-static bool take_sample(struct thread *thread, const void *context, uint64_t ticks,
-                        uint64_t weight_ns, uint64_t period_ns)
+static bool take_sample(struct thread *thread, struct sampled_thread *sampled, const void *context,
+                        uint64_t ticks, uint64_t weight_ns, uint64_t period_ns)
 {
     struct write_mark mark;
     struct writer *writer = thread_enter(thread, &mark);
@@ -51,6 +52,12 @@ static bool take_sample(struct thread *thread, const void *context, uint64_t tic
     const _Atomic uint64_t *cpu_time = sampler_shared.cpu_time;
     const _Atomic uint64_t *execution = sampler_shared.execution;
     struct registers start = registers_from_context(registers_context_below_handlers(context));
+    raw_frame in_kernel[MAX_KERNEL_FRAMES];
+    struct trace_request request = { .start = &start,
+                                     .interrupted = true,
+                                     .callees = in_kernel,
+                                     .callee_count =
+                                         kernel_stacks_find(sampled, &start, in_kernel) };
     struct sample_record sample = {
         { sizeof sample, RECORD_SAMPLE, 0, 0 }, ticks, weight_ns, period_ns
     };
@@ -59,10 +66,10 @@ static bool take_sample(struct thread *thread, const void *context, uint64_t tic
         thread_refresh_name(thread, writer, sample.ticks);
 
     sample.head.type = SAMPLE_AS_CPU_TIME | (execution == cpu_time ? SAMPLE_AS_EXECUTION : 0);
-    bool written = add_sample(thread, writer, &start, cpu_time, sample);
+    bool written = add_sample(thread, writer, request, cpu_time, sample);
     sample.head.type = SAMPLE_AS_EXECUTION;
     if (written && execution != cpu_time)
-        written = add_sample(thread, writer, &start, execution, sample) || cpu_time;
+        written = add_sample(thread, writer, request, execution, sample) || cpu_time;
     thread_share_extent(thread, writer, sample.ticks);
     thread_leave(thread, writer);
     return written;
@@ -110,7 +117,7 @@ bool sample_on_signal(const siginfo_t *info, const void *context)
         !(weight_ns = pace_admit(&pace, ticks_to_ns(began - tick_source.origin.ticks), weight_ns)))
         return true;
     struct spool *spool = process_spool_if_made();
-    if (spool && thread && take_sample(thread, context, began, weight_ns, period_ns))
+    if (spool && thread && take_sample(thread, sampled, context, began, weight_ns, period_ns))
         atomic_fetch_add_explicit(&spool_control(spool)->sampled_ns, weight_ns,
                                   memory_order_relaxed);
     else if (spool)

@@ -17,6 +17,7 @@ struct sampled_thread {
     _Atomic bool is_paused; /* The thread could not return from a handler of ours. */
     _Atomic int perf_fd;
     void *perf_page;
+    _Atomic uintptr_t kernel_ring; /* See sampler/kernel_stacks.c. */
     _Atomic uint64_t period_ns;
     _Atomic uint64_t accounted_ns; /* Samples stand for the thread's CPU clock up to here. */
     _Atomic bool takes_balance;    /* Its first sample weighs balance_ns, not a period. */
@@ -33,7 +34,7 @@ enum { NO_TIMER = -1, EXCLUDED = -2 };
 enum { SAMPLED_PER_BLOCK = 256, SAMPLED_BLOCKS = 1024 };
 
 extern struct sampler_shared {
-    const struct engine *engines[3]; /* Up to a NULL. */
+    const struct engine *engines[4]; /* Up to a NULL. */
 
     /* The trimming rules of the events that a sample becomes; NULL for one that is off. */
     _Atomic(const _Atomic uint64_t *) cpu_time, execution;

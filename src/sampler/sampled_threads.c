@@ -69,6 +69,7 @@ struct sampled_thread *sampled_threads_add(int tid)
     sampled->period_ns = 0;
     sampled->perf_fd = -1;
     sampled->perf_page = NULL;
+    sampled->kernel_ring = 0;
     sampled->by_clock = false;
     sampled->next = 0;
     *link_to(tid) = sampled->index + 1;

@@ -8,6 +8,7 @@
 #include "capture/thread.h"
 #include "proc/threads.h"
 #include "protocol/spool_control.h"
+#include "sampler/kernel_stacks.h"
 #include "sampler/perf_engine.h"
 #include "sampler/sample_signal.h"
 #include "sampler/sampled_threads.h"
@@ -33,6 +34,7 @@ void sampler_init(bool has_interposers)
 {
     sampler_shared.engines[0] = &timer_engine;
     sampler_shared.engines[1] = &perf_engine;
+    sampler_shared.engines[2] = &kernel_stacks_engine;
     sampler_shared.has_interposers = has_interposers;
 }
 
@@ -78,6 +80,7 @@ void sampler_configure(const struct sampler_settings *settings)
     ASSERT(lock_is_held(&sampler.lock));
     bool stood_by = sampler.stands_by;
     sampler.stands_by = settings->stands_by;
+    kernel_stacks_want(period_ns && settings->kernel_frames);
     sampler_shared.cpu_time = period_ns ? settings->cpu_time : NULL;
     sampler_shared.execution = period_ns ? settings->execution : NULL;
     threads_want_scans = sampler_shared.cpu_time || sampler_shared.execution;
@@ -261,7 +264,9 @@ static void visit(int tid, thread_listener *listener)
 
 void sampler_try_tend_self(void)
 {
-    if (!this_sampled || !perf_engine_is_missing(this_sampled) || !lock_try(&sampler.lock))
+    if (!this_sampled ||
+        !(perf_engine_is_missing(this_sampled) || kernel_stacks_need_tending(this_sampled)) ||
+        !lock_try(&sampler.lock))
         return;
     tend(this_sampled);
     lock_release(&sampler.lock);

@@ -9,6 +9,7 @@
 struct sampler_settings {
     uint64_t period_ns; /* 0 stops it. */
     bool stands_by;     /* While it is stopped, busy threads still get signals, to see a change. */
+    bool kernel_frames;
 
     /* The union trim_word of jdk.CPUTimeSample and of jdk.ExecutionSample; NULL for one that is
      * off. */

@@ -224,14 +224,16 @@ static uint64_t class_key(struct constants *constants, const char *name, enum cl
     return entry ? entry->value : 0;
 }
 
-static uint64_t method_key(struct constants *constants, struct dict_entry *method)
+static uint64_t method_key(struct constants *constants, const struct known_frame *frame)
 {
+    struct dict_entry *method = frame->method;
     if (!method->value) {
         const char *descriptor = method_name(method) + strlen(method_name(method)) + 1;
         uint64_t fields[5] = { class_key(constants, method->key,
                                          *descriptor ? CLASS_PLAIN : CLASS_OF_NATIVE_FRAME) };
         fields[1] = symbol_key(constants, method_name(method));
         fields[2] = symbol_key(constants, *descriptor ? descriptor : "()V");
+        fields[3] = frame->may_be_inlined ? JFR_MODIFIER_NATIVE : 0;
         define_numbers(constants, KEYS_METHOD, method, fields, COUNT_OF(fields));
     }
     return method->value;
@@ -305,7 +307,7 @@ static uint32_t define_stack(struct constants *constants, const struct stack_rec
         const struct known_frame *known =
             frame_names_recall(&constants->names, &frames[i], &module);
         constants_use_module(constants, module);
-        jfr_add_varint(out, method_key(constants, known->method));
+        jfr_add_varint(out, method_key(constants, known));
         jfr_add_varint(out, (uint32_t)known->line);
         jfr_add_varint(out, known->bytecode_index);
         jfr_add_varint(out, known->type);

@@ -19,8 +19,9 @@ static struct known_frame *remember(struct frame_names *names, raw_frame frame,
     struct known_frame *known = method ? arena_alloc(&names->known_frames, sizeof *known) : NULL;
     if (!known || !map_put(&names->frames, frame, (uintptr_t)known))
         return NULL;
-    *known = (struct known_frame){ method, description->line > 0 ? description->line : -1,
-                                   (uint32_t)description->bytecode_index, description->type };
+    *known =
+        (struct known_frame){ method, description->line > 0 ? description->line : -1,
+                              (uint32_t)description->bytecode_index, .type = description->type };
     return known;
 }
 
@@ -35,6 +36,55 @@ static bool read_notes(struct frame_names *names, const struct stack_record *sta
     return true;
 }
 
+static struct known_frame *name_in_kernel(struct frame_names *names, raw_frame frame)
+{
+    uint64_t address = frame_address(frame);
+    const char *name =
+        address && names->has_this_kernel ? namer_name_in_kernel(names->namer, address) : NULL;
+    name = name ? name : SYSTEM_TIME;
+    return remember(names, frame,
+                    &(struct frame_description){
+                        { { KERNEL_CLASS, strlen(KERNEL_CLASS) }, { name, strlen(name) } },
+                        .type = FRAME_KERNEL_CODE });
+}
+
+static bool note_source(struct frame_names *names, const char *class_name,
+                        const struct source_name *source)
+{
+    struct buffer *key = &names->text;
+    buffer_clear(key);
+    buffer_add(key, class_name, strlen(class_name) + 1);
+    buffer_add(key, source->function, strlen(source->function) + 1);
+    buffer_add_text(key, source->file);
+    return !*source->file || (!key->failed && dict_intern(&names->sources, key->data, key->size));
+}
+
+/* The innermost keeps the frame's word, and each leads to the one that it was inlined in. */
+static struct known_frame *name_by_sources(struct frame_names *names, raw_frame frame,
+                                           const struct frame_name *name)
+{
+    struct known_frame *known = NULL;
+    raw_frame outer = 0;
+    for (size_t i = name->source_count; i--;) {
+        const struct source_name *source = &name->sources[i];
+        struct frame_description description = {
+            { { name->class_name, strlen(name->class_name) },
+              { source->function, strlen(source->function) } },
+            .type = outer ? FRAME_INLINED : FRAME_NATIVE_CODE,
+            .line = source->line,
+            .bytecode_index = (int32_t)frame_address(frame),
+        };
+        raw_frame word = i ? frame_make(NOTED_MODULE, hash_pair(frame, i)) : frame;
+        if (!(known = remember(names, word, &description)) ||
+            !note_source(names, name->class_name, source))
+            return NULL;
+        known->inlined_in = outer;
+        known->may_be_inlined = true;
+        outer = word;
+    }
+    return known;
+}
+
 static struct known_frame *frame_at(struct frame_names *names, raw_frame frame)
 {
     frame &= ~FRAME_INTERRUPTED;
@@ -47,9 +97,13 @@ static struct known_frame *frame_at(struct frame_names *names, raw_frame frame)
     }
     if (known)
         return known;
+    if (frame_module(frame) == KERNEL_MODULE)
+        return name_in_kernel(names, frame);
     const struct module_info *module = catalog_module(names->catalog, frame_module(frame));
     struct frame_name name;
     namer_name(names->namer, module, frame_address(frame), &name);
+    if (name.source_count)
+        return name_by_sources(names, frame, &name);
     struct frame_description description = {
         { { name.class_name, strlen(name.class_name) }, { name.method, strlen(name.method) } },
         .type = FRAME_NATIVE_CODE,
@@ -105,6 +159,31 @@ static enum frame_owner owner_of(const struct frame_names *names, raw_frame fram
     return trim_owner_of(catalog_module(names->catalog, frame_module(frame)), frame);
 }
 
+/* Kernel frames without names would all read the same. */
+static bool repeats_system_time(struct frame_names *names, const struct known_frame *known)
+{
+    size_t count = BUFFER_COUNT(&names->raw, raw_frame);
+    const struct known_frame *callee =
+        count && known->type == FRAME_KERNEL_CODE &&
+                text_equal(method_name(known->method), SYSTEM_TIME)
+            ? frame_at(names, BUFFER_ITEMS(&names->raw, raw_frame)[count - 1])
+            : NULL;
+    return callee && callee->method == known->method;
+}
+
+/* Adds the frames that one in a module stands for to `raw`. */
+static void look_up_in_module(struct frame_names *names, raw_frame frame)
+{
+    for (const struct known_frame *known; frame; frame = known->inlined_in) {
+        if (!(known = frame_at(names, frame))) {
+            names->raw.failed = true;
+            return;
+        }
+        if (!repeats_system_time(names, known))
+            buffer_add(&names->raw, &frame, sizeof frame);
+    }
+}
+
 static bool list_raw_frames(struct frame_names *names, const struct stack_record *stack,
                             bool *is_final)
 {
@@ -112,8 +191,10 @@ static bool list_raw_frames(struct frame_names *names, const struct stack_record
     for (const raw_frame *frame = stack->frames; frame < stack->frames + stack->frame_count;
          frame++) {
         *is_final &= frame_module(*frame) != 0;
-        if (frame_module(*frame))
+        if (frame_module(*frame) == NOTED_MODULE)
             buffer_add(&names->raw, frame, sizeof *frame);
+        else if (frame_module(*frame))
+            look_up_in_module(names, *frame);
         else
             look_up_late(names, *frame, &names->raw);
     }
@@ -159,12 +240,14 @@ const struct known_frame *frame_names_recall(struct frame_names *names,
 
 size_t frame_names_footprint(const struct frame_names *names)
 {
-    return dict_footprint(&names->methods) + names->known_frames.footprint +
-           names->frames.capacity * sizeof(struct map_slot);
+    return dict_footprint(&names->methods) + dict_footprint(&names->sources) +
+           names->known_frames.footprint + names->frames.capacity * sizeof(struct map_slot);
 }
 
 void frame_names_forget(struct frame_names *names)
 {
+    dict_free(&names->sources);
+    names->told_source = NULL;
     dict_free(&names->methods);
     map_free(&names->frames);
     arena_free(&names->known_frames);

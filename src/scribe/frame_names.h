@@ -15,6 +15,8 @@ struct known_frame {
     int32_t line;
     uint32_t bytecode_index;
     enum frame_type type;
+    raw_frame inlined_in; /* 0 unless it was inlined. */
+    bool may_be_inlined;  /* Its function, at some other address. */
 };
 
 /* Set the first members and zero the rest. */
@@ -22,7 +24,10 @@ struct frame_names {
     const struct catalog *catalog;
     struct namer *namer;
     struct code_index *code; /* As in struct spool_source. */
+    bool has_this_kernel;    /* The machine has not started anew since the spool was made. */
 
+    struct dict sources;                  /* A class, a function and its file, each with a NUL. */
+    const struct dict_entry *told_source; /* The caller's: the last that it has reported. */
     struct dict methods;
     struct map frames; /* A raw frame to its struct known_frame. */
     struct arena known_frames;

@@ -44,6 +44,13 @@ struct scribe {
     struct zone zone;
 };
 
+static bool is_of_this_boot(const struct spool *spool)
+{
+    const uint64_t slack_ns = 5 * NS_PER_S;
+    return clock_wall_ns() - clock_monotonic_ns() - spool->header->wall_offset_ns + slack_ns <
+           2 * slack_ns;
+}
+
 struct scribe *scribe_new(struct spool *spool, const struct spool_source *source)
 {
     struct scribe *scribe = heap_alloc(sizeof *scribe);
@@ -60,6 +67,7 @@ struct scribe *scribe_new(struct spool *spool, const struct spool_source *source
     scribe->committed = scribe->progress;
     scribe->constants.names.catalog = &scribe->catalog;
     scribe->constants.names.namer = namer;
+    scribe->constants.names.has_this_kernel = source || is_of_this_boot(spool);
     if (source) {
         scribe_name_with(scribe, source->code, source->cache);
         scribe_describe_with(scribe, source->descriptions);
@@ -294,6 +302,7 @@ static void add_scribe_events(struct scribe *scribe, uint64_t now_ns)
     if (scribe->catalog.program)
         constants_use_module(&scribe->constants, scribe->catalog.program->id);
     scribe_add_modules(events, now_ns);
+    scribe_add_sources(events, now_ns);
     if (scribe->unreported_exit)
         scribe_add_exit(events, *scribe->unreported_exit, now_ns);
     scribe->unreported_exit = NULL;

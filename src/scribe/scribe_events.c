@@ -171,6 +171,26 @@ void scribe_add_modules(struct event_writer *writer, uint64_t time_ns)
     buffer_clear(ids);
 }
 
+void scribe_add_sources(struct event_writer *writer, uint64_t time_ns)
+{
+    struct frame_names *names = &writer->constants->names;
+    const struct dict_entry *source =
+        names->told_source ? names->told_source->next : names->sources.first;
+    names->told_source = names->sources.last;
+    if (!source || !catalog_declares(names->catalog, &function_source_type))
+        return;
+    for (struct buffer *body = &writer->body; source; source = source->next) {
+        buffer_clear(body);
+        jfr_add_varint(body, function_source_type.id);
+        jfr_add_varint(body, time_ns);
+        const char *texts = source->key;
+        for (size_t i = 0; i < function_source_type.field_count; i++)
+            jfr_add_text(body, type_info_next_text(&texts));
+        jfr_add_varint(body, writer->constants->pid);
+        jfr_add_event(writer->out, body);
+    }
+}
+
 void scribe_add_notice(struct event_writer *writer, const char *text, uint64_t time_ns)
 {
     jfr_add_text(begin(writer, SCRIBE_NOTICE, time_ns, NULL, 0), text);

@@ -31,6 +31,7 @@ SIGNAL_UNSAFE bool scribe_add_wall_sample(struct event_writer *writer,
 SIGNAL_UNSAFE void scribe_add_losses(struct event_writer *writer, const struct spool_losses *losses,
                                      uint64_t time_ns);
 SIGNAL_UNSAFE void scribe_add_modules(struct event_writer *writer, uint64_t time_ns);
+SIGNAL_UNSAFE void scribe_add_sources(struct event_writer *writer, uint64_t time_ns);
 SIGNAL_UNSAFE void scribe_add_notice(struct event_writer *writer, const char *text,
                                      uint64_t time_ns);
 

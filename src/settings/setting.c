@@ -16,6 +16,7 @@ static const char *const names[SETTING_COUNT] = {
     [SETTING_SKIP] = "skip",
     [SETTING_STACK_FILTER] = "stackFilter",
     [SETTING_INTERVAL] = "interval",
+    [SETTING_KERNEL_FRAMES] = "kernelFrames",
 };
 
 static const char *const trigger_names[] = {
@@ -109,6 +110,8 @@ static int parse_into(struct event_settings *settings, bool of_cpu, enum setting
         return flag_parse(text, &settings->enabled, error);
     case SETTING_STACK_TRACE:
         return flag_parse(text, &settings->stack_trace, error);
+    case SETTING_KERNEL_FRAMES:
+        return flag_parse(text, &settings->kernel_frames, error);
     case SETTING_THRESHOLD:
         return timespan_parse(text, &settings->threshold_ns, error);
     case SETTING_THROTTLE:
@@ -160,6 +163,8 @@ void settings_combine(struct event_settings *into, const struct event_settings *
         into->enabled |= other->enabled;
     if (both & SETTING_BIT(STACK_TRACE))
         into->stack_trace |= other->stack_trace;
+    if (both & SETTING_BIT(KERNEL_FRAMES))
+        into->kernel_frames |= other->kernel_frames;
     if (both & SETTING_BIT(THRESHOLD))
         into->threshold_ns = MIN(into->threshold_ns, other->threshold_ns);
     if (both & SETTING_BIT(THROTTLE))
@@ -189,6 +194,8 @@ void settings_complete(struct event_settings *settings, const struct event_setti
         settings->enabled = defaults->enabled;
     if (missing & SETTING_BIT(STACK_TRACE))
         settings->stack_trace = defaults->stack_trace;
+    if (missing & SETTING_BIT(KERNEL_FRAMES))
+        settings->kernel_frames = defaults->kernel_frames;
     if (missing & SETTING_BIT(THRESHOLD))
         settings->threshold_ns = defaults->threshold_ns;
     if (missing & SETTING_BIT(THROTTLE))
@@ -232,6 +239,8 @@ const char *setting_format(const struct event_settings *settings, enum setting s
         return settings->enabled ? "true" : "false";
     case SETTING_STACK_TRACE:
         return settings->stack_trace ? "true" : "false";
+    case SETTING_KERNEL_FRAMES:
+        return settings->kernel_frames ? "true" : "false";
     case SETTING_THRESHOLD:
         return timespan_format(settings->threshold_ns, " ", out);
     case SETTING_THROTTLE:

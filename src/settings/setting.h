@@ -13,6 +13,7 @@ enum setting {
     SETTING_SKIP,
     SETTING_STACK_FILTER,
     SETTING_INTERVAL,
+    SETTING_KERNEL_FRAMES,
     SETTING_COUNT,
 };
 
@@ -41,6 +42,7 @@ struct event_settings {
     unsigned given; /* A bit for each enum setting. */
     bool enabled;
     bool stack_trace;
+    bool kernel_frames;
     uint64_t threshold_ns;
     struct throttle_value throttle;
     uint64_t period_ns; /* 0: by `triggers`. */

@@ -20,13 +20,16 @@ static bool find_index(const struct spool *spool, const struct event_declaration
     return false;
 }
 
+void keeper_extent_seal(struct keeper_extent *own)
+{
+    if (own->extent)
+        atomic_store(&own->extent->written, own->written | EXTENT_SEALED);
+    *own = (struct keeper_extent){ .thread = own->thread };
+}
+
 void spool_end_events(struct spool *spool)
 {
-    struct spool_visit *visit = &spool->visit;
-    if (visit->extent)
-        atomic_store(&visit->extent->written, visit->written | EXTENT_SEALED);
-    visit->extent = NULL;
-    visit->written = visit->room = 0;
+    keeper_extent_seal(&spool->visit.events);
 }
 
 /* A keeper that was killed has left its extent open. */
@@ -38,20 +41,18 @@ static void seal_abandoned(struct spool *spool)
             atomic_fetch_or(&extent->written, EXTENT_SEALED);
 }
 
-static bool renew(struct spool *spool, size_t record_bytes)
+static bool renew(struct spool *spool, struct keeper_extent *own, size_t record_bytes)
 {
-    struct spool_visit *visit = &spool->visit;
-    if (!visit->extent)
+    if (!own->extent && spool->has_outside_keeper)
         seal_abandoned(spool);
-    spool_end_events(spool);
+    keeper_extent_seal(own);
     size_t units = ALIGN_UP(sizeof(struct extent) + record_bytes, SPOOL_UNIT) / SPOOL_UNIT;
-    visit->extent = pool_open_extent(spool, (unsigned)MIN(units, UNITS_PER_WORD), 0,
-                                     &(struct thread_label){ 0 });
-    if (visit->extent) {
-        visit->written = sizeof(struct extent);
-        visit->room = (uint32_t)(MIN(units, UNITS_PER_WORD) * SPOOL_UNIT) - visit->written;
+    own->extent = pool_open_extent(spool, (unsigned)MIN(units, UNITS_PER_WORD), 0, &own->thread);
+    if (own->extent) {
+        own->written = sizeof(struct extent);
+        own->room = (uint32_t)(MIN(units, UNITS_PER_WORD) * SPOOL_UNIT) - own->written;
     }
-    return visit->extent;
+    return own->extent;
 }
 
 bool spool_add_event(struct spool *spool, const struct event_declaration *type, const void *values,
@@ -65,12 +66,12 @@ bool spool_add_event(struct spool *spool, const struct event_declaration *type, 
     size_t estimate = fields_estimate(places, &sizes, values);
     /* Text that is no UTF-8 grows at most threefold as it is repaired. */
     size_t most = 3 * estimate;
-    struct spool_visit *visit = &spool->visit;
+    struct keeper_extent *own = &spool->visit.events;
     struct event_record *record = NULL;
     uint8_t *end = NULL;
-    if (visit->room >= most || renew(spool, most)) {
-        record = (struct event_record *)((uint8_t *)visit->extent + visit->written);
-        end = fields_put(record->fields, visit->room - sizes.least_room, places, &sizes, values);
+    if (own->room >= most || renew(spool, own, most)) {
+        record = (struct event_record *)((uint8_t *)own->extent + own->written);
+        end = fields_put(record->fields, own->room - sizes.least_room, places, &sizes, values);
     }
     if (!end) {
         spool_count_lost_event(spool, estimate);
@@ -79,30 +80,41 @@ bool spool_add_event(struct spool *spool, const struct event_declaration *type, 
     uint32_t size = (uint32_t)(end - (uint8_t *)record);
     record->head = (struct record){ size, RECORD_EVENT, index, 0 };
     record->start_ticks = record->end_ticks = ticks;
-    visit->written += ALIGN_UP(size, 8);
-    visit->room -= ALIGN_UP(size, 8);
-    atomic_store_explicit(&visit->extent->written, visit->written, memory_order_release);
+    own->written += ALIGN_UP(size, 8);
+    own->room -= ALIGN_UP(size, 8);
+    atomic_store_explicit(&own->extent->written, own->written, memory_order_release);
+    return true;
+}
+
+static uint32_t padded_size(const struct record *record)
+{
+    return record ? ALIGN_UP(record->size, 8) : 0;
+}
+
+bool keeper_extent_add(struct spool *spool, struct keeper_extent *own, const struct record *stack,
+                       const struct record *sample)
+{
+    uint32_t stack_size = padded_size(stack);
+    uint32_t size = stack_size + padded_size(sample);
+    if ((own->room < size && !renew(spool, own, size)) || own->room < size)
+        return false;
+    uint8_t *at = (uint8_t *)own->extent + own->written;
+    if (stack)
+        memcpy(at, stack, stack->size);
+    struct record *copy = memcpy(at + stack_size, sample, sample->size);
+    copy->stack = (uint16_t)(stack ? own->written / 8 : 0);
+    own->written += size;
+    own->room -= size;
+    atomic_store_explicit(&own->extent->written, own->written, memory_order_release);
     return true;
 }
 
 bool spool_add_sample(struct spool *spool, const struct record *stack, const struct record *sample)
 {
-    struct spool_visit *visit = &spool->visit;
-    uint32_t stack_size = stack ? ALIGN_UP(stack->size, 8) : 0;
-    uint32_t size = stack_size + ALIGN_UP(sample->size, 8);
-    if ((visit->room < size && !renew(spool, size)) || visit->room < size) {
-        spool_count_lost_event(spool, size);
-        return false;
-    }
-    uint8_t *at = (uint8_t *)visit->extent + visit->written;
-    if (stack)
-        memcpy(at, stack, stack->size);
-    struct record *copy = memcpy(at + stack_size, sample, sample->size);
-    copy->stack = (uint16_t)(stack ? visit->written / 8 : 0);
-    visit->written += size;
-    visit->room -= size;
-    atomic_store_explicit(&visit->extent->written, visit->written, memory_order_release);
-    return true;
+    bool is_added = keeper_extent_add(spool, &spool->visit.events, stack, sample);
+    if (!is_added)
+        spool_count_lost_event(spool, padded_size(stack) + padded_size(sample));
+    return is_added;
 }
 
 static bool has_new_records(const struct spool *spool)

@@ -18,5 +18,11 @@ SIGNAL_UNSAFE bool spool_add_sample(struct spool *spool, const struct record *st
 /* Gives up the extent that these two keep open. Call it before another scribe takes over. */
 SIGNAL_SAFE void spool_end_events(struct spool *spool);
 
+/* For a spool that the keeper has made itself, where it may have an extent for each thread. A
+ * failure is the caller's to count. */
+SIGNAL_UNSAFE bool keeper_extent_add(struct spool *spool, struct keeper_extent *own,
+                                     const struct record *stack, const struct record *sample);
+SIGNAL_SAFE void keeper_extent_seal(struct keeper_extent *own);
+
 /* Whether a flush would find records, losses or notices. It makes no system call. */
 SIGNAL_SAFE bool spool_has_news(struct spool *spool);

@@ -93,3 +93,16 @@ bool log_copy_next(const struct spool *spool, size_t *offset, struct log_item *i
     item->content = copy->data;
     return !copy->failed;
 }
+
+bool log_program(struct spool *spool, int parent_pid, const char *command_line, size_t size)
+{
+    struct log_program *program =
+        log_reserve(spool, sizeof *program + sizeof FLYREC_VERSION + size + 1);
+    if (!program)
+        return false;
+    program->parent_pid = (uint32_t)parent_pid;
+    memcpy(program->texts, FLYREC_VERSION, sizeof FLYREC_VERSION);
+    memcpy(program->texts + sizeof FLYREC_VERSION, command_line, size);
+    log_publish(program, LOG_PROGRAM);
+    return true;
+}

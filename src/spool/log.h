@@ -12,6 +12,10 @@ SIGNAL_SAFE void log_publish(void *content, enum log_kind kind);
 SIGNAL_SAFE bool log_append(struct spool *spool, enum log_kind kind, const void *content,
                             size_t size);
 
+/* Logs what the process runs. False when the log is full. */
+SIGNAL_SAFE bool log_program(struct spool *spool, int parent_pid, const char *command_line,
+                             size_t size);
+
 struct log_item {
     uint32_t kind;
     const void *content;

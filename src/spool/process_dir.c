@@ -125,9 +125,10 @@ static int claim_folder(int folder, const struct process_id *process)
     return failure;
 }
 
-static int make_process_folder(struct process_dir *dir, int64_t seconds)
+static int make_process_folder(struct process_dir *dir, int64_t seconds, bool is_outside)
 {
-    if (!append_folder_name(dir->folder, &dir->process, seconds))
+    if (!append_folder_name(dir->folder, &dir->process, seconds) ||
+        (is_outside && !text_append(dir->folder, PATH_MAX, PROCESS_DIR_OUTSIDE_SUFFIX)))
         return -ENAMETOOLONG;
 
     int failure = file_make_private_folder(dir->folder);
@@ -168,7 +169,7 @@ int process_dir_make(struct process_dir *dir, const struct process_dir_plan *pla
     size_t base_length = strlen(dir->folder);
     int64_t seconds = process_start_seconds(&dir->process);
     for (int later = 0; !failure; later++) {
-        failure = make_process_folder(dir, seconds + later);
+        failure = make_process_folder(dir, seconds + later, plan->is_outside);
         if (failure != -EEXIST || later == 60)
             break;
         dir->folder[base_length] = '\0';
@@ -260,8 +261,8 @@ static int create_spool_file(struct process_dir *dir, const struct process_dir_p
                                                        : -ENAMETOOLONG;
 }
 
-static int create_by(struct process_dir *dir, const struct process_dir_plan *plan,
-                     struct spool *spool)
+int process_dir_create_for(struct process_dir *dir, const struct process_dir_plan *plan,
+                           struct spool *spool)
 {
     dir->spool_number = dir->oldest_spool_number = 0;
     int failure = process_dir_make(dir, plan);
@@ -272,14 +273,14 @@ int process_dir_create(struct process_dir *dir, const struct process_dir_plan *p
                        struct spool *spool)
 {
     dir->process = process_self();
-    dir->failure = create_by(dir, plan, spool);
+    dir->failure = process_dir_create_for(dir, plan, spool);
     /* Without a file it would be out of the collector's reach. */
     if ((dir->failure == -ENOSPC || dir->failure == -EDQUOT) && plan->repository[0] &&
         plan->run[0]) {
         LARGE_STATIC static struct process_dir_plan usual; /* Too large for a handler's stack. */
         usual = *plan;
         usual.repository[0] = '\0';
-        dir->failure = create_by(dir, &usual, spool);
+        dir->failure = process_dir_create_for(dir, &usual, spool);
     }
     if (!dir->failure)
         return 0;

@@ -22,6 +22,8 @@
 /* Of a link in a run's folder to a process's folder in a named repository. */
 #define PROCESS_DIR_LINK_SUFFIX ".link"
 
+#define PROCESS_DIR_OUTSIDE_SUFFIX "-outside"
+
 enum { PROCESS_DIR_NAME_SIZE = 64 };
 
 struct process_dir_plan {
@@ -30,6 +32,7 @@ struct process_dir_plan {
     char temporary[PATH_MAX];
     char run[PROCESS_DIR_NAME_SIZE]; /* Empty outside `flyrec record`. */
     size_t pool_bytes;
+    bool is_outside; /* The folder is the collector's, beside any that the process makes itself. */
 };
 
 struct process_dir {
@@ -59,6 +62,10 @@ SIGNAL_SAFE int process_dir_make(struct process_dir *dir, const struct process_d
 /* Makes the folder and a spool. Fails only if not even anonymous memory can be had. */
 SIGNAL_SAFE int process_dir_create(struct process_dir *dir, const struct process_dir_plan *plan,
                                    struct spool *spool);
+
+/* The same for `dir->process`, which is not the caller. It fails unless the spool gets a file. */
+SIGNAL_SAFE int process_dir_create_for(struct process_dir *dir, const struct process_dir_plan *plan,
+                                       struct spool *spool);
 
 /* Gives the numbers of the spools in a folder, as [*first, *end). */
 SIGNAL_SAFE void process_dir_find_spools(struct listing *listing, uint64_t *first, uint64_t *end);

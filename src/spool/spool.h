@@ -4,6 +4,13 @@
 #include "base/error.h"
 #include "spool/layout.h"
 
+/* An extent that a keeper writes to. Its own header cannot be trusted. */
+struct keeper_extent {
+    struct thread_label thread;
+    struct extent *extent;
+    uint32_t written, room;
+};
+
 /* The sizes are kept here as well, because a spool that is read may be damaged or hostile. */
 struct spool {
     struct spool_header *header;
@@ -22,10 +29,9 @@ struct spool {
     _Atomic size_t log_wanted; /* No writer of this process goes beyond this. */
 
     struct spool_visit {
-        struct extent *extent; /* For spool_add_event. Its own header cannot be trusted. */
-        uint32_t written, room;
-        uint32_t number; /* Among the opened spools. */
-        size_t log_seen; /* Before this, the log has no notice for the scribe. */
+        struct keeper_extent events; /* For spool_add_event. */
+        uint32_t number;             /* Among the opened spools. */
+        size_t log_seen;             /* Before this, the log has no notice for the scribe. */
     } visit;
 };
 

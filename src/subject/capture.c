@@ -64,6 +64,7 @@ bool capture_work_out(struct capture_settings *capture, const struct wanted_sett
         event->throttle = settings.throttle.rate;
         if (type == &scribe_types[SCRIBE_ALLOCATION_SAMPLE])
             capture->allocation_interval = settings.interval_bytes;
+        capture->kernel_frames |= settings.kernel_frames;
         is_whole &= add_filter(capture, settings.filter ? settings.filter : "", &event->filter);
     }
     return is_whole;

@@ -57,10 +57,8 @@ static void take_up_settings(struct subject *subject)
         .period_ns = subject->wall_period_ns,
         .forms = WALL_AS_CLOCK_SAMPLE | (has_details ? WALL_AS_WAIT_SAMPLE : 0),
         .has_stacks = settings.stack_trace,
-        .is_untrimmed = subject->config.raw_stacks,
-        .skip = (uint16_t)settings.skip,
-        .depth = (uint16_t)subject->config.stack_depth,
-        .filter = buffer_text(&wall->filter),
+        .trimming = { subject->config.raw_stacks, (uint16_t)settings.skip,
+                      (uint16_t)subject->config.stack_depth, buffer_text(&wall->filter) },
     };
     wall_sampler_forget(&wall->sampler);
 }
@@ -153,6 +151,12 @@ void wall_clock_flush(struct subject *subject, bool has_ended)
 {
     if (subject->wall && !subject->wall_has_paused)
         wall_sampler_flush(&subject->wall->sampler, has_ended);
+}
+
+void wall_clock_forget(struct subject *subject)
+{
+    if (subject->wall)
+        wall_sampler_forget(&subject->wall->sampler);
 }
 
 void wall_clock_close(struct subject *subject)

@@ -16,5 +16,8 @@ SIGNAL_UNSAFE void wall_clock_sample(struct subject *subject);
 /* Puts what has been gathered into the spool. `has_ended`: the program has. */
 SIGNAL_UNSAFE void wall_clock_flush(struct subject *subject, bool has_ended);
 
+/* After an exec that has kept the spool. */
+SIGNAL_UNSAFE void wall_clock_forget(struct subject *subject);
+
 /* Gives up its descriptors and memory. It starts anew when it is next due. */
 SIGNAL_UNSAFE void wall_clock_close(struct subject *subject);

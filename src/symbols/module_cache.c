@@ -103,3 +103,9 @@ void module_cache_relax(struct module_cache *cache)
             evict(&cache->entries[i]);
     }
 }
+
+void module_cache_free(struct module_cache *cache)
+{
+    module_cache_relax(cache);
+    kernel_symbols_free(&cache->kernel);
+}

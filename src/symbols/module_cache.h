@@ -4,6 +4,7 @@
  * also holds a debug file, so it serves only those with the rights that it was made with. */
 #pragma once
 
+#include "symbols/kernel_symbols.h"
 #include "symbols/namer_module.h"
 
 /* Each holds at most two descriptors. */
@@ -21,6 +22,8 @@ struct module_cache {
     size_t index_limit;       /* In bytes. The index that is in use may go beyond it. */
     uint64_t uses;
     struct cached_module *entries[MAX_CACHED_MODULES];
+    struct kernel_symbols kernel; /* Reading them takes tens of milliseconds. */
+    uint64_t kernel_rights;
 };
 
 /* Takes over a module that was just opened, and gives the entry for it. NULL, with the module left
@@ -32,6 +35,8 @@ SIGNAL_UNSAFE void module_cache_leave(struct cached_module *entry);
 /* Call it before each use. False if the entry no longer serves, and must be left. */
 SIGNAL_UNSAFE bool module_cache_use(struct module_cache *cache, struct cached_module *entry);
 
-/* For when the thread is idle: gives back every index, and closes what no namer holds. After the
- * last namer is freed, that is everything. */
+/* For when the thread is idle: gives back every index, and closes what no namer holds. */
 SIGNAL_UNSAFE void module_cache_relax(struct module_cache *cache);
+
+/* After the last namer is freed. */
+SIGNAL_UNSAFE void module_cache_free(struct module_cache *cache);

@@ -34,6 +34,8 @@ struct namer {
     struct buffer cache_path;
     struct buffer symbol;
     struct buffer method;
+    struct buffer sources; /* struct source_name, whose texts are in `symbol`. */
+    struct kernel_symbols kernel;
     char text[NAME_MAX + 32]; /* Holds names that must be given even when the heap is exhausted. */
     struct slot *slots;
 };
@@ -146,12 +148,45 @@ static struct elf_symbols *fullest_symbols(struct namer_module *module)
     return module->symbols.table.symbols.size ? &module->symbols : &module->exports;
 }
 
+static bool look_up_in_go(struct namer *namer, struct go_table *table, uint64_t address)
+{
+    struct go_function function;
+    struct go_place places[MAX_GO_PLACES];
+    if (!go_table_find(table, address, &function))
+        return false;
+    size_t count = go_places(table, &function, address, places);
+    struct buffer *texts = &namer->symbol;
+    buffer_clear(texts);
+    for (size_t i = 0; i < count; i++) {
+        go_add_name(table, places[i].name, texts);
+        buffer_add_byte(texts, '\0');
+        go_add_file(table, &function, places[i].file, texts);
+        buffer_add_byte(texts, '\0');
+    }
+    if (texts->failed || !buffer_reserve(&namer->sources, count * sizeof(struct source_name)))
+        return false;
+    const char *at = (const char *)texts->data;
+    buffer_clear(&namer->method);
+    for (size_t i = 0; i < count; i++) {
+        struct source_name source = { at, at + strlen(at) + 1, places[i].line };
+        buffer_add(&namer->sources, &source, sizeof source);
+        at = source.file + strlen(source.file) + 1;
+        if (i + 1 == count)
+            buffer_add_text(&namer->method, source.function);
+    }
+    return *buffer_text(&namer->method) && !namer->method.failed;
+}
+
 /* Fills namer->method; or else returns false, with *address moved to its function's start. */
 static bool look_up(struct namer *namer, struct namer_module *module, uint64_t *address)
 {
     struct buffer *symbol = &namer->symbol;
     struct elf_symbols *symbols = fullest_symbols(module);
     const char *suffix = "";
+    buffer_clear(&namer->sources);
+    if (look_up_in_go(namer, &module->go, *address))
+        return true;
+    buffer_clear(&namer->sources);
     if (elf_stub_callee(&module->image, &module->tables, symbols, *address, symbol)) {
         suffix = "@plt";
     } else if (!elf_symbols_covering(symbols, *address, symbol) &&
@@ -193,17 +228,29 @@ static bool look_up_soundly(struct namer *namer, const struct module_info *info,
 void namer_name(struct namer *namer, const struct module_info *module, uint64_t address,
                 struct frame_name *out)
 {
-    *out = (struct frame_name){ UNKNOWN, UNKNOWN };
+    *out = (struct frame_name){ .class_name = UNKNOWN, .method = UNKNOWN };
     if (!module)
         return;
     out->class_name = text_base_name(module->path);
     if (look_up_soundly(namer, module, &address)) {
         out->method = buffer_text(&namer->method);
+        out->sources = BUFFER_ITEMS(&namer->sources, struct source_name);
+        out->source_count = BUFFER_COUNT(&namer->sources, struct source_name);
         return;
     }
     (void)snprintf(namer->text, sizeof namer->text, "%.*s+0x%" PRIx64, NAME_MAX, out->class_name,
                    address);
     out->method = namer->text;
+}
+
+/* Which function is at an address is a secret that the kernel keeps from most users. */
+const char *namer_name_in_kernel(struct namer *namer, uint64_t address)
+{
+    struct module_cache *cache = namer->cache;
+    if (cache && !cache->kernel.is_read)
+        cache->kernel_rights = cache->rights();
+    bool shares = cache && cache->kernel_rights == cache->rights();
+    return kernel_symbols_find(shares ? &cache->kernel : &namer->kernel, address);
 }
 
 void namer_prepare(struct namer *namer, const struct module_info *module)
@@ -234,6 +281,9 @@ const char *namer_problem(struct namer *namer, const struct module_info *module)
         return NULL;
     switch (opened->failure) {
     case 0:
+        if (opened->tables.from_go && !opened->go.function_count &&
+            !opened->tables.symtab.symbols.size)
+            return "has no symbols, and no Go table that flyrec can read: it knows Go 1.18 to 1.26";
         return opened->tables.damaged ? "is damaged: its symbol tables cannot be read" : NULL;
     case -ENOENT:
     case -ENOTDIR:
@@ -260,5 +310,7 @@ void namer_free(struct namer *namer)
     buffer_free(&namer->cache_path);
     buffer_free(&namer->symbol);
     buffer_free(&namer->method);
+    buffer_free(&namer->sources);
+    kernel_symbols_free(&namer->kernel);
     heap_free(namer);
 }

@@ -11,10 +11,18 @@
 
 enum { NAMER_MAX_OPEN_MODULES = 96 };
 
+struct source_name {
+    const char *function, *file;
+    int32_t line;
+};
+
 /* Valid until the next call, while the module_info lasts. Any bytes, not always UTF-8. */
 struct frame_name {
     const char *class_name;
     const char *method;
+    /* For Go, whose files always say more. The first is the innermost, and the last is `method`. */
+    const struct source_name *sources;
+    size_t source_count;
 };
 
 /* `live` is NULL for a process that has ended. Reads the environment. NULL when out of memory. */
@@ -28,6 +36,9 @@ SIGNAL_SAFE void namer_share(struct namer *namer, struct module_cache *cache);
 /* Never fails. `module` may be NULL. */
 SIGNAL_UNSAFE void namer_name(struct namer *namer, const struct module_info *module,
                               uint64_t address, struct frame_name *out);
+
+/* For a frame of the running kernel: its function, or NULL. It lasts until the next call. */
+SIGNAL_UNSAFE const char *namer_name_in_kernel(struct namer *namer, uint64_t address);
 
 /* In a live process, opens the file now, so that names survive its deletion or replacement. */
 SIGNAL_UNSAFE void namer_prepare(struct namer *namer, const struct module_info *module);

@@ -127,6 +127,8 @@ void namer_module_read_tables(struct namer_module *module, const struct module_i
     elf_tables_read(tables, &module->image);
     bool stripped = tables->symtab.symbols.size <= tables->dynsym.symbols.size;
     elf_symbols_init(&module->symbols, &module->image, &tables->symtab);
+    if (tables->from_go)
+        go_table_open(&module->go, &module->image);
 
     if (!stripped)
         return;
@@ -165,7 +167,8 @@ bool namer_module_unchanged(const struct namer_module *module, const struct modu
 size_t namer_module_index_bytes(const struct namer_module *module)
 {
     return (module->debug.symbols.count + module->symbols.count + module->exports.count) *
-           ELF_INDEX_ENTRY_BYTES;
+               ELF_INDEX_ENTRY_BYTES +
+           block_cache_bytes(&module->go.file);
 }
 
 void namer_module_release(struct namer_module *module)
@@ -173,6 +176,7 @@ void namer_module_release(struct namer_module *module)
     elf_symbols_release(&module->debug.symbols);
     elf_symbols_release(&module->symbols);
     elf_symbols_release(&module->exports);
+    block_cache_release(&module->go.file);
 }
 
 void namer_module_close(struct namer_module *module)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "elf/debug_file.h"
+#include "elf/go_table.h"
 #include "frames/frame.h"
 #include "symbols/live_modules.h"
 
@@ -15,6 +16,7 @@ struct namer_module {
     struct elf_symbols symbols; /* .symtab */
     struct elf_symbols exports; /* .dynsym, unless there is a whole symbol table */
     struct elf_debug_file debug;
+    struct go_table go;
 };
 
 /* Each does nothing if it was done already. */

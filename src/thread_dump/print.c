@@ -145,6 +145,20 @@ static bool print_noted_frame(struct call *call, const struct frame_notes *notes
     return false;
 }
 
+static void print_name(struct call *call, const struct frame_name *name, uint64_t address)
+{
+    for (size_t i = 0; i < name->source_count; i++) {
+        const struct source_name *source = &name->sources[i];
+        buffer_add_byte(&call->reply, '\t');
+        call_line(call, "at %s(%s:%" PRId32 ")", source->function, text_base_name(source->file),
+                  source->line);
+    }
+    if (name->source_count)
+        return;
+    buffer_add_byte(&call->reply, '\t');
+    call_line(call, "at %s(%s+0x%" PRIx64 ")", name->method, name->class_name, address);
+}
+
 static void print_frames(const struct printer *printer, const struct thread_stack *stack)
 {
     struct call *call = printer->call;
@@ -155,9 +169,7 @@ static void print_frames(const struct printer *printer, const struct thread_stac
             continue;
         struct frame_name name;
         namer_name(printer->namer, module_of(printer, frame), frame_address(frame), &name);
-        buffer_add_byte(&call->reply, '\t');
-        call_line(call, "at %s(%s+0x%" PRIx64 ")", name.method, name.class_name,
-                  frame_address(frame));
+        print_name(call, &name, frame_address(frame));
         if (i == 0 && stack->mutex_owner)
             buffer_printf(&call->reply,
                           "\t- waiting to lock <0x%016" PRIxPTR

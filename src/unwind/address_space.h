@@ -38,6 +38,10 @@ struct address_space {
     /* The nth of its tables as in elf/cfi_sections.h, for what those lack. May be NULL. */
     bool (*find_more_tables)(struct address_space *space, const struct module_site *site,
                              unsigned nth, struct cfi_tables *tables);
+    /* Asked before those, for a language with tables of its own. If it knows the address, it adds
+     * the frame and says whether it has moved on to the caller. May be NULL. */
+    bool (*step_by_other_tables)(struct walker *walker, const struct module_site *site,
+                                 uintptr_t address, bool *goes_on);
 
     /* All three, or none. The function is asked about modules that are not permanent. */
     struct rule_cache *rules;

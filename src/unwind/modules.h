@@ -34,3 +34,6 @@ SIGNAL_SAFE bool modules_locate(unsigned id, uintptr_t *load_bias);
 
 /* Whether the module that holds this code was built by Go, wholly or in part. */
 SIGNAL_SAFE bool modules_code_is_go(uintptr_t address);
+
+/* The same for the program. It needs no modules_init. */
+SIGNAL_UNSAFE bool modules_program_is_go(void);

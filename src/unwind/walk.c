@@ -61,7 +61,7 @@ NOINLINE bool walker_is_other_function(struct walker *walker, uintptr_t function
            find_row(walker->space, &site, walker->pc - bias, &row) != CFI_FOUND;
 }
 
-static void emit(struct walker *walker, placement place, uintptr_t address)
+void walker_add_frame(struct walker *walker, placement place, uintptr_t address)
 {
     walker->out[walker->count++] =
         (place + address) | (walker->interrupted ? FRAME_INTERRUPTED : 0);
@@ -102,7 +102,7 @@ static NOINLINE bool step_by_tables(struct walker *walker, const struct module_s
                walker_can_return_to(walker, walker->pc, true);
     if (!*goes_on)
         return true;
-    emit(walker, site->placement, address);
+    walker_add_frame(walker, site->placement, address);
     if (fits && walker->space->rules)
         rule_cache_put(walker->space->rules, address, site, &rule);
     if (fits && lacks_fp(walker, &rule))
@@ -120,16 +120,19 @@ static bool take_uncached_step(struct walker *walker, uintptr_t address)
     bool goes_on;
     /* makecontext plants the first byte of its trampoline as a return address. */
     if (walker->pc == space->context_root) {
-        emit(walker, site.placement, walker->pc);
+        walker_add_frame(walker, site.placement, walker->pc);
         walker->end = WALK_ROOT;
         return false;
     }
+    if (is_in_module && space->step_by_other_tables &&
+        space->step_by_other_tables(walker, &site, address, &goes_on))
+        return goes_on;
     if (is_in_module && step_by_tables(walker, &site, address, &goes_on))
         return goes_on;
     if (!walker->interrupted && walker->count &&
         !walker_can_return_to(walker, walker->pc, is_in_module))
         return false;
-    emit(walker, site.placement, address);
+    walker_add_frame(walker, site.placement, address);
     walker->memo = NULL;
     struct cfi_rule rule;
     struct code_blob *blob =
@@ -221,7 +224,7 @@ static NOINLINE bool take_general_step(struct walker *walker)
         rule_cache_unpack(walker->space->rules, cached.rule, &rule);
         if (unlikely(lacks_fp(walker, &rule)))
             return take_uncached_step(walker, address);
-        emit(walker, cached.placement, address);
+        walker_add_frame(walker, cached.placement, address);
     } else if ((runtime = owner_of(walker, address))) {
         return runtime->step(walker);
     } else if (code && code->root && resolve_in_code(walker, address, &rule, &has_rule)) {

@@ -70,6 +70,9 @@ SIGNAL_SAFE static inline bool walker_read_bytes(const struct walker *walker, vo
 
 /* walk.c */
 
+/* There must be room for it. */
+SIGNAL_SAFE void walker_add_frame(struct walker *walker, placement place, uintptr_t address);
+
 /* Adds a frame of generated code, or sets `end` and returns false. The innermost that an
  * interrupted frame gives is marked as such. */
 SIGNAL_SAFE bool walker_add_noted(struct walker *walker, raw_frame frame,

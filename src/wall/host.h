@@ -3,6 +3,7 @@
 
 #include "proc/threads.h"
 #include "spool/spool.h"
+#include "spool/stack_record.h"
 #include "unwind/address_space.h"
 #include "wall/socket_names.h"
 
@@ -31,7 +32,6 @@ struct wall_host {
 struct wall_settings {
     uint64_t period_ns;
     unsigned forms; /* enum wall_form */
-    bool has_stacks, is_untrimmed;
-    uint16_t skip, depth;
-    const char *filter;
+    bool has_stacks;
+    struct stack_trimming trimming;
 };

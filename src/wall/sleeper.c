@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/heap.h"
-#include "spool/records.h"
 #include "thread_dump/thread_stack.h"
 
 #include <errno.h>
@@ -76,30 +75,6 @@ static void remember(struct sleeper *sleeper, const struct stack_window *window,
     memcpy(memo->words + memo->count, stack->data, stack->size);
 }
 
-static void make_record(struct buffer *stack, const struct wall_settings *settings,
-                        const raw_frame *frames, struct walk_result walk,
-                        const struct frame_notes *notes)
-{
-    size_t filter_size = settings->is_untrimmed ? 0 : strlen(settings->filter);
-    struct stack_record record = { .head.kind = RECORD_STACK,
-                                   .frame_count = (uint16_t)walk.count,
-                                   .skip = settings->skip,
-                                   .filter_size = (uint16_t)filter_size,
-                                   .depth = settings->depth & 0x3fff,
-                                   .truncated = walk.end != WALK_ROOT,
-                                   .untrimmed = settings->is_untrimmed };
-    size_t key_size = stack_record_key_size(&record);
-    size_t notes_size = (size_t)(notes->next - notes->start);
-    record.head.size = (ALIGN_UP(key_size, 8) + notes_size) & 0xffffff;
-    buffer_add(stack, &record, sizeof record);
-    buffer_add(stack, frames, walk.count * sizeof *frames);
-    buffer_add(stack, settings->filter, filter_size);
-    buffer_add(stack, &(uint64_t){ 0 }, -key_size % 8);
-    buffer_add(stack, notes->start, notes_size);
-    if (stack->failed)
-        buffer_clear(stack);
-}
-
 static void give_spool_ids(struct wall_host *host, raw_frame *frames, uint32_t count)
 {
     for (raw_frame *frame = frames; frame < frames + count; frame++) {
@@ -158,7 +133,8 @@ bool sleeper_walk(struct sleeper *sleeper, struct wall_host *host,
     bool is_lasting = is_understood(room, walk);
     if (host->spool_module)
         give_spool_ids(host, room->stack.frames, walk.count);
-    make_record(stack, settings, room->stack.frames, walk, &notes);
+    stack_record_make(stack, &settings->trimming, room->stack.frames, walk.count,
+                      walk.end != WALK_ROOT, &notes);
     if (walk.end == WALK_ROOT) {
         sleeper->low = window->reach == sleeper->high ? MIN(sleeper->low, call->sp) : call->sp;
         sleeper->high = window->reach;

@@ -1,5 +1,6 @@
 #include "arch/registers.h"
 
+#include <asm/perf_regs.h>
 #include <signal.h>
 #include <ucontext.h>
 
@@ -41,4 +42,19 @@ uintptr_t registers_slot_in_context(uintptr_t ucontext, unsigned number)
 uintptr_t registers_context_of_signal_frame(uintptr_t sp)
 {
     return sp;
+}
+
+/* The syscall instruction leaves the pc in rcx, and a fault sets the resume flag. */
+enum kernel_return registers_kernel_return(const void *ucontext)
+{
+    enum { RESUME_FLAG = 1 << 16 };
+    const greg_t *all = ((const ucontext_t *)ucontext)->uc_mcontext.gregs;
+    return all[REG_RCX] == all[REG_RIP] ? RETURN_FROM_CALL
+           : all[REG_EFL] & RESUME_FLAG ? RETURN_FROM_FAULT
+                                        : RETURN_FROM_INTERRUPT;
+}
+
+uint64_t registers_perf_sp_and_pc(void)
+{
+    return 1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP;
 }

@@ -114,6 +114,7 @@ int command_run(const struct command *command, char **words)
     while (words[count])
         count++;
     struct arguments arguments = {
+        .command = command,
         .given = heap_alloc(count * sizeof *arguments.given),
         .operands = heap_alloc((count + 1) * sizeof *arguments.operands),
     };

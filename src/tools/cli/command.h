@@ -20,6 +20,7 @@ struct given_option {
 };
 
 struct arguments {
+    const struct command *command;
     const char *values[MAX_OPTIONS]; /* The last of each option: "" for a flag, NULL if absent. */
     struct given_option *given;      /* All of them, in order. */
     size_t given_count;

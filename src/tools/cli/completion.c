@@ -11,3 +11,4 @@ const struct completion complete_settings = { .source = COMPLETE_SETTINGS };
 const struct completion complete_jfc = { .source = COMPLETE_FILES,
                                          .words = "default profile none" };
 const struct completion complete_periods = { .words = "1ms 10ms 500/s off" };
+const struct completion complete_engines = { .words = "auto perf ptrace" };

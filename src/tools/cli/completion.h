@@ -36,3 +36,4 @@ extern const struct completion complete_events;
 extern const struct completion complete_settings;
 extern const struct completion complete_jfc;
 extern const struct completion complete_periods;
+extern const struct completion complete_engines;

@@ -13,7 +13,10 @@ struct target {
     int own_pid; /* In its own namespace. */
     uid_t user;  /* The effective one. */
     bool stopped;
-    bool skips_waiting; /* The caller's to set: do not wait for a young process to listen. */
+
+    /* The caller's to set. */
+    bool skips_waiting; /* Do not wait for a young process to listen. */
+    int collector;      /* If not 0, no other may answer for the process. */
 };
 
 struct request {
@@ -46,6 +49,16 @@ int target_connect(const struct target *target, struct error *error);
 
 /* Whether a collector is at the other end, which answers also while the process is stopped. */
 bool target_is_proxied(const struct target *target, int connection);
+
+enum target_kind {
+    TARGET_PLAIN, /* It has no recorder in it, though a collector may be recording it from outside.
+                   */
+    TARGET_LISTENER,
+    TARGET_LAUNCHER, /* A collector answers for its whole tree. */
+    TARGET_JVM,      /* It does not listen yet. */
+};
+
+enum target_kind target_classify(const struct target *target);
 
 /* As target_connect, for a JVM's own socket. */
 int target_connect_jvm(const struct target *target, struct error *error);

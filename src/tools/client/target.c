@@ -60,7 +60,10 @@ int target_find(int pid, struct target *target, struct error *error)
         read_status_line(line, target, &ended);
     free(line);
     fclose(status);
-    return ended ? error_set(error, ESRCH, "process %d has ended", pid) : 0;
+    return ended ? error_set(error, ESRCH,
+                             "process %d has ended; it is a zombie until its parent waits for it",
+                             pid)
+                 : 0;
 }
 
 bool target_shares(const struct target *target, const char *path)
@@ -114,7 +117,8 @@ static int connect_verified(const struct target *target, const char *path)
     struct ucred peer = { 0 };
     if (fd < 0 ||
         (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer }) == 0 &&
-         (peer.pid == target->pid || target_is_proxied(target, fd)) &&
+         (peer.pid == target->pid || ((!target->collector || peer.pid == target->collector) &&
+                                      target_is_proxied(target, fd))) &&
          (peer.uid == target->user || peer.uid == 0)))
         return fd;
     close(fd);
@@ -173,28 +177,29 @@ static bool has_recorder(const struct target *target)
     return found;
 }
 
-/* A host that only captures has no thread of ours, and the collector makes its socket. */
-static bool has_preload(const struct target *target)
+static bool has_mapped(const struct target *target, const char *name)
 {
     char path[PROC_PATH_SIZE];
     FILE *maps = fopen(process_path(path, sizeof path, target->pid, "maps"), "re");
     char *line = NULL;
     bool found = false;
     for (size_t size = 0; maps && !found && getline(&line, &size, maps) > 0;)
-        found = strstr(line, RUN_PRELOAD_NAME);
+        found = strstr(line, name);
     free(line);
     if (maps)
         fclose(maps);
     return found;
 }
 
-/* A child gets its socket only once it has lived for a moment. */
+/* A child gets its socket only once it has lived for a moment. One that only captures has no thread
+ * of ours. */
 static int connect_patiently(const struct target *target)
 {
     uint64_t deadline_ns = clock_monotonic_ns() + SOCKET_PATIENCE_NS;
     int fd = connect_once(target);
     while (fd == -ENOENT && !target->skips_waiting && !target->stopped &&
-           clock_monotonic_ns() < deadline_ns && (has_recorder(target) || has_preload(target))) {
+           clock_monotonic_ns() < deadline_ns &&
+           (has_recorder(target) || has_mapped(target, RUN_PRELOAD_NAME))) {
         usleep(10000);
         fd = connect_once(target);
     }
@@ -216,10 +221,24 @@ int target_connect(const struct target *target, struct error *error)
                          target->pid);
     if (fd == -ENOENT || fd == -ECONNREFUSED || fd == -ENOTSOCK)
         return error_set(error, -fd,
-                         "process %d is not listening; start it under 'flyrec record --idle', or "
+                         "process %d is not listening; use 'flyrec attach', start it under 'flyrec "
+                         "record --idle', or "
                          "have it call flyrec_listen()",
                          target->pid);
     return error_system(error, -fd, "cannot reach process %d", target->pid);
+}
+
+enum target_kind target_classify(const struct target *target)
+{
+    struct sockaddr_un address = { 0 };
+    int fd = connect_patiently(target);
+    getpeername(fd, (struct sockaddr *)&address, &(socklen_t){ sizeof address - 1 });
+    bool is_proxied = fd >= 0 && target_is_proxied(target, fd);
+    file_close(fd);
+    if (fd >= 0 && !text_ends_with(address.sun_path, SOCKET_OUTSIDE_MARK))
+        return is_proxied && !has_mapped(target, RUN_PRELOAD_NAME) ? TARGET_LAUNCHER
+                                                                   : TARGET_LISTENER;
+    return has_mapped(target, "/libjvm.so") ? TARGET_JVM : TARGET_PLAIN;
 }
 
 int target_connect_jvm(const struct target *target, struct error *error)

@@ -14,6 +14,7 @@
 #include "subject/unwind_tables.h"
 #include "subject/wall_clock.h"
 #include "tools/cli/spool_guard.h"
+#include "tools/outside/outside_spool.h"
 #include "tools/remote/remote_code.h"
 #include "tools/tree/viewer.h"
 
@@ -24,6 +25,8 @@
 
 #define BUSY_POLL_NS (100 * NS_PER_MS)
 #define PLAIN_POLL_NS (500 * NS_PER_MS)
+
+#define OUTSIDE_POOL_BYTES (64 * MIB)
 
 /* An idle process has little to tell, and a run may have thousands. */
 #define IDLE_EVENTS_NS (30 * NS_PER_S)
@@ -108,7 +111,8 @@ static void note_code(void *context, const struct code_blob *blob, bool is_added
     struct member *member = context;
     member->has_code = true;
     member->reuses_code |= !is_added;
-    if (!member->has_ended && !rule_writer_note(&member->rules, &member->spool, blob, is_added))
+    if (!member->has_ended && !member->is_outside &&
+        !rule_writer_note(&member->rules, &member->spool, blob, is_added))
         subject_notice(
             &member->subject, NOTICE_RUNTIME,
             "some stacks may end at generated code, because there is no room for more of "
@@ -120,8 +124,6 @@ static bool set_up(struct member *member, const struct process_id *process)
 {
     struct member_run *run = member->run;
     struct subject *subject = &member->subject;
-    run_find_temporary(member->plan.temporary, run->folder);
-    text_copy(member->plan.run, sizeof member->plan.run, text_base_name(run->folder));
     member->plan.pool_bytes = member->spool.pool_bytes;
 
     subject->owner = &member_owner;
@@ -159,25 +161,67 @@ static bool set_up(struct member *member, const struct process_id *process)
                                remote_code_index(member->code), &run->cache, &run->descriptions };
     member->server = (struct attach_server){
         .service = { *process, subject->pid, member->identity.user, member->identity.group,
-                     member->plan.temporary, run_call, member, viewer_start },
+                     member->plan.temporary, run_call, member, viewer_start, member->is_outside },
         .epoll = run->epoll,
         .tag = (uintptr_t)member,
     };
     return true;
 }
 
-enum adoption member_open(struct member_run *run, const char *folder,
-                          const struct process_id *process, int pid, struct member **opened)
+static struct member *new_member(struct member_run *run, const struct process_id *process, int pid)
 {
     struct member *member = calloc(1, sizeof *member);
     if (!member)
-        return ADOPT_LATER;
+        return NULL;
     member->run = run;
     member->pidfd = member->watch = -1;
     member->has_ended = !pid;
     member->subject.pid = pid ? pid : SUBJECT_ENDED;
-    member->is_command = (pid ? pid : (int)process->pid) == *run->command_pid;
     member->dir.process = *process;
+    run_find_temporary(member->plan.temporary, run->folder);
+    text_copy(member->plan.run, sizeof member->plan.run, text_base_name(run->folder));
+    return member;
+}
+
+/* Its user has no say in anything, so it is kept with the collector's own rights. */
+int member_make(struct member_run *run, const struct outside_member *outside, struct member **made)
+{
+    struct member *member = new_member(run, &outside->process, outside->pid);
+    if (!member)
+        return -ENOMEM;
+    member->is_outside = member->plan.is_outside = true;
+    member->is_command = outside->is_command;
+    member->thread_count = 1;
+    member->plan.pool_bytes = OUTSIDE_POOL_BYTES;
+    text_copy(member->plan.repository, PATH_MAX, run->repository);
+    identity_read(getpid(), &member->identity);
+    int failure =
+        outside_spool_create(&member->dir, &member->plan, &member->spool, outside->parent_pid,
+                             outside->command_line, outside->since_ns);
+    if (failure || !set_up(member, &outside->process)) {
+        spool_close(&member->spool);
+        free(member);
+        return failure ? failure : -ENOMEM;
+    }
+    struct identity its = { 0 };
+    if (outside->pid && identity_read(outside->pid, &its))
+        remote_code_set_user(member->code, its.user);
+    member->source.modules = &member->modules;
+    member->spool.header->cpu_reported_ns = outside->cpu_ns;
+    member_control(member)->started_ns = outside->since_ns;
+    member_control(member)->is_forked = outside->is_forked;
+    member_control(member)->keeper = KEEPER_COLLECTOR;
+    *made = member;
+    return 0;
+}
+
+enum adoption member_open(struct member_run *run, const char *folder,
+                          const struct process_id *process, int pid, struct member **opened)
+{
+    struct member *member = new_member(run, process, pid);
+    if (!member)
+        return ADOPT_LATER;
+    member->is_command = (pid ? pid : (int)process->pid) == *run->command_pid;
     text_copy(member->dir.folder, PATH_MAX, folder);
 
     int fd = file_open_folder(AT_FDCWD, folder);
@@ -449,9 +493,9 @@ bool member_poll(struct member *member)
     bool is_busy = spent_ns >= NS_PER_MS;
     member->used_ns = used_ns;
     member->was_busy |= spent_ns != 0;
-    if (spool_guard_has_tripped(&member->spool) ||
-        member_control(member)->keeper != KEEPER_COLLECTOR ||
-        ((has_rung || spent_ns) && member_has_next_spool(member)))
+    if (!member->is_outside && (spool_guard_has_tripped(&member->spool) ||
+                                member_control(member)->keeper != KEEPER_COLLECTOR ||
+                                ((has_rung || spent_ns) && member_has_next_spool(member))))
         return false;
     if (member_control(member)->exit_dump && member->spool.header->exiting) {
         member->has_ended = true;
@@ -464,7 +508,7 @@ bool member_poll(struct member *member)
     }
     if (now_ns >= member->next_check_ns)
         check_up(member, now_ns);
-    if (is_busy)
+    if (is_busy && !member->is_outside)
         watch_threads(member, spent_ns);
 
     uint64_t interval_ns = subject_flush_interval_ns(subject);

@@ -1,5 +1,6 @@
-/* A process of the run that only captures. The collector does for it what the recorder's thread
- * does in other hosts: it drains the spool, emits the periodic events and answers the socket. */
+/* A process of the run that only captures, or not even that. The collector does for it what the
+ * recorder's thread does in other hosts: it drains the spool, emits the periodic events and answers
+ * the socket. */
 #pragma once
 
 #include "attach/server.h"
@@ -14,7 +15,7 @@
 
 /* What the members of a run have in common. */
 struct member_run {
-    const char *folder;
+    const char *folder, *repository;
     const char *options, *start;    /* The launcher's arguments of JFR.configure and JFR.start. */
     const _Atomic int *command_pid; /* 0 until it has started. */
     bool python_maps_are_ours;
@@ -35,6 +36,8 @@ struct member {
     bool has_ended;
     bool is_sought; /* Its next program may have a folder that is not known yet. */
     bool is_command;
+    bool is_outside; /* It has no recorder in it, and its spool is the collector's own. */
+    bool uses_perf;  /* For such a one. */
     struct identity identity;
     struct attach_server server;
 
@@ -76,6 +79,18 @@ enum adoption {
  * that has ended. It changes nothing yet. */
 enum adoption member_open(struct member_run *run, const char *folder,
                           const struct process_id *process, int pid, struct member **opened);
+
+struct outside_member {
+    struct process_id process;
+    int pid; /* 0 if it has ended. */
+    int parent_pid;
+    const char *command_line;
+    uint64_t since_ns, cpu_ns; /* When its recording begins, and its CPU clock then. */
+    bool is_command, is_forked;
+};
+
+/* In place of member_open: makes its folder and its spool. Returns 0 or a negative errno. */
+int member_make(struct member_run *run, const struct outside_member *outside, struct member **made);
 
 /* The pid of the member whose recordings it has inherited by a fork, or 0. */
 int member_origin(const struct member *member);

@@ -1,4 +1,5 @@
 /* How a member's subject and repository reach its process. */
+#include "event_types/scribe.h"
 #include "spool/keeper_writes.h"
 #include "spool/log.h"
 #include "tools/collector/member.h"
@@ -43,8 +44,10 @@ static void apply(struct subject *subject, const struct capture_settings *captur
     member->enabled = 0;
     for (size_t i = 0; i < CAPTURE_EVENTS; i++)
         member->enabled |= (uint64_t)capture->events[i].enabled << i;
-    if (member->is_adopted && !member->has_ended)
+    if (member->is_adopted && (!member->has_ended || member->is_outside))
         publish(member, capture);
+    if (member->is_outside && capture->is_recording)
+        member->spool.header->silenced = capture_silenced(capture, SCRIBE_EVENT_COUNT);
 }
 
 static void visit_events(UNUSED struct subject *subject, subject_event_visitor *visit,
@@ -61,6 +64,9 @@ static struct sampler_status sampler_status(struct subject *subject)
 {
     uint64_t period_ns =
         subject->sample_period_ns ? MAX(subject->sample_period_ns, SHORTEST_PERIOD_NS) : 0;
+    if (member_of(subject)->is_outside)
+        return (struct sampler_status){ period_ns, period_ns,
+                                        .uses_perf = member_of(subject)->uses_perf };
     int state =
         period_ns && period_ns < jiffy_ns() ? member_control(member_of(subject))->perf_state : 0;
     uint64_t real_ns = period_ns && state <= 0 ? MAX(period_ns, jiffy_ns()) : period_ns;
@@ -85,7 +91,7 @@ static int print_threads(struct subject *subject, struct call *call)
         identity_resume_own();
     int result = remote_thread_print(
         call, &(struct remote_process){ subject->pid, remote_code_index(member->code),
-                                        &member->run->cache, &member->spool });
+                                        &member->run->cache, .spool = &member->spool });
     identity_resume_own();
     identity_assume(&member->identity);
     return result;

@@ -1,11 +1,6 @@
 #include "tools/collector/member_wall.h"
 
 #include "proc/process.h"
-#include "spool/log.h"
-
-/* A host logs a library from dlopen only when one of its own walks meets it. Until then the
- * collector does, with an id above any of the host's. */
-enum { FIRST_OWN_ID = 0x4000 };
 
 static struct address_space *space(struct wall_host *host)
 {
@@ -14,9 +9,7 @@ static struct address_space *space(struct wall_host *host)
 
 static void forget(struct wall_host *host)
 {
-    struct member_wall *wall = (struct member_wall *)host;
-    remote_space_forget(&wall->remote);
-    map_free(&wall->spool_ids);
+    remote_space_forget(&((struct member_wall *)host)->remote);
 }
 
 static bool has_lost_library(struct wall_host *host)
@@ -24,45 +17,10 @@ static bool has_lost_library(struct wall_host *host)
     return remote_space_has_lost_library(&((struct member_wall *)host)->remote);
 }
 
-static unsigned log_module(struct spool *spool, const struct module_info *module, unsigned id)
-{
-    struct module_info *copy = id <= MAX_MODULE_ID ? log_reserve(spool, module->size) : NULL;
-    if (!copy)
-        return MAX_MODULE_ID;
-    memcpy(copy, module, module->size);
-    copy->id = (uint16_t)id;
-    log_publish(copy, LOG_MODULE);
-    return id;
-}
-
-static unsigned find_in_log(struct spool *spool, const struct module_info *module)
-{
-    unsigned found = 0;
-    unsigned free_id = FIRST_OWN_ID;
-    struct log_item item;
-    for (size_t offset = 0; log_next(spool, &offset, &item);) {
-        if (item.kind != LOG_MODULE || item.size < sizeof *module)
-            continue;
-        const struct module_info *logged = item.content;
-        unsigned id = READ_ONCE(logged->id);
-        free_id = MAX(free_id, id + 1);
-        /* Copies of one file differ only in where they are. */
-        if (logged->fingerprint == module->fingerprint &&
-            (!found || (logged->load_bias == module->load_bias && id < FIRST_OWN_ID)))
-            found = id;
-    }
-    return found && found <= MAX_MODULE_ID ? found : log_module(spool, module, free_id);
-}
-
 static unsigned spool_module(struct wall_host *host, unsigned id)
 {
     struct member_wall *wall = (struct member_wall *)host;
-    unsigned found = (unsigned)map_get(&wall->spool_ids, id);
-    if (!found) {
-        found = find_in_log(wall->spool, remote_space_module(&wall->remote, id));
-        map_put(&wall->spool_ids, id, found);
-    }
-    return found;
+    return remote_module_spool_id(remote_space_module_at(&wall->remote, id), wall->spool);
 }
 
 static bool stat_program(int pid, struct stat *program)

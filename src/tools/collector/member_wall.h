@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/file.h"
-#include "base/map.h"
 #include "tools/remote/remote_space.h"
 #include "wall/host.h"
 
@@ -10,7 +9,6 @@ struct member_wall {
     struct wall_host host; /* First, so that its callbacks find the rest. */
     struct spool *spool;
     struct remote_space remote;
-    struct map spool_ids; /* By the id in `remote`. */
     struct stat program;
 };
 

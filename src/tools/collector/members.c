@@ -1,10 +1,11 @@
 #include "tools/collector/members.h"
 
 #include "base/text.h"
+#include "protocol/outside_request.h"
 #include "protocol/run.h"
 #include "protocol/run_notes.h"
 #include "tools/cli/spool_guard.h"
-#include "tools/collector/member.h"
+#include "tools/collector/outside_requests.h"
 #include "tools/tree/liveness.h"
 #include "tools/tree/run_folders.h"
 #include "wall/sleeper.h"
@@ -33,8 +34,8 @@ enum { EAGER_SCANS = 40 };
 /* Each member holds some, and merging and the tree's clients need the rest. */
 enum { MEMBER_DESCRIPTORS = 7, SPARE_DESCRIPTORS = 48, MAX_WALL_DESCRIPTORS = 768 };
 
-/* The tags for epoll. A member's address stands for its socket, and that plus 1 for its end. */
-enum { TAG_STAGE = 2, TAG_INOTIFY = 4 };
+/* The tags for epoll, beside those of the members. */
+enum { TAG_STAGE = 2, TAG_INOTIFY = 4, TAG_OUTSIDE = 6 };
 
 /* What is known of an entry in a run's folder; a count of scans, or this. */
 #define SETTLED UINT32_MAX
@@ -42,13 +43,11 @@ enum { TAG_STAGE = 2, TAG_INOTIFY = 4 };
 enum stage { RUNNING, SETTLING, FINISHING };
 
 struct members {
-    struct member_run run;
-    struct member *first;
-    long room; /* For so many more. */
-    struct map by_watch;
+    struct roster roster;
+    struct outsiders outsiders;
     struct run_folders folders;
     struct dict entries;
-    int inotify;
+    int run_watch; /* Of the run's own folder. */
     struct process_id self;
     uint64_t earliest_scan_ns, next_scan_ns, next_relax_ns;
     bool has_had_command;
@@ -60,42 +59,6 @@ struct members {
     sem_t settled, may_finish;
 };
 
-static void release(struct members *members, struct member *member)
-{
-    struct member **link = &members->first;
-    while (*link != member)
-        link = &(*link)->next;
-    *link = member->next;
-    members->room++;
-    if (member->watch >= 0) {
-        inotify_rm_watch(members->inotify, member->watch);
-        map_put(&members->by_watch, (uint64_t)member->watch, 0);
-    }
-    member_free(member);
-}
-
-static struct member *find_by_own_pid(const struct members *members, uint64_t pid,
-                                      uint64_t namespace)
-{
-    struct member *each = members->first;
-    while (each && (each->dir.process.pid != pid || each->dir.process.namespace != namespace))
-        each = each->next;
-    return each;
-}
-
-static void enlist(struct members *members, struct member *member)
-{
-    member->next = members->first;
-    members->first = member;
-    members->room--;
-    member->watch =
-        inotify_add_watch(members->inotify, member->dir.folder, IN_ATTRIB | IN_CREATE | IN_ONLYDIR);
-    if (member->watch >= 0)
-        map_put(&members->by_watch, (uint64_t)member->watch, (uintptr_t)member);
-    epoll_ctl(members->run.epoll, EPOLL_CTL_ADD, member->pidfd,
-              &(struct epoll_event){ EPOLLIN, { .u64 = (uintptr_t)member + 1 } });
-}
-
 static enum adoption adopt(struct members *members, const char *folder,
                            const struct process_id *process, bool even_if_ended)
 {
@@ -104,25 +67,26 @@ static enum adoption adopt(struct members *members, const char *folder,
     if (!pid && !even_if_ended)
         return ADOPT_TOO_LATE;
     /* After a change of user, an exec makes another folder. */
-    struct member *former = find_by_own_pid(members, process->pid, process->namespace);
+    struct member *former = roster_find(&members->roster, process->pid, process->namespace);
     bool is_same = former && text_equal(former->dir.folder, folder);
     struct member *member;
     enum adoption outcome =
-        is_same ? ADOPT_NEVER : member_open(&members->run, folder, process, pid, &member);
+        is_same ? ADOPT_NEVER : member_open(&members->roster.run, folder, process, pid, &member);
     if (former && !is_same && outcome != ADOPT_LATER && pid && former->identity.may_inspect &&
         former->subject.pid == pid)
-        release(members, former);
+        roster_release(&members->roster, former);
     if (outcome != ADOPTED) {
         file_close(pidfd);
         return pid ? outcome : ADOPT_TOO_LATE;
     }
     member->pidfd = pidfd;
+    outsiders_hand_back(&members->outsiders, member);
     struct member *origin =
-        find_by_own_pid(members, (uint64_t)member_origin(member), process->namespace);
-    bool has_room = members->room > 0 || member->is_command || !pid;
+        roster_find(&members->roster, (uint64_t)member_origin(member), process->namespace);
+    bool has_room = members->roster.room > 0 || member->is_command || !pid;
     outcome = has_room ? member_adopt(member, origin) : member_put_off(member);
     if (outcome == ADOPTED && pid)
-        enlist(members, member);
+        roster_enlist(&members->roster, member);
     else
         member_free(member);
     return pid ? outcome : ADOPT_TOO_LATE;
@@ -130,13 +94,15 @@ static enum adoption adopt(struct members *members, const char *folder,
 
 static bool is_no_process(const char *entry)
 {
-    return text_ends_with(entry, RUN_NOTE_SUFFIX) || text_ends_with(entry, "/" RUN_COLLECTOR_LINK);
+    return text_ends_with(entry, RUN_NOTE_SUFFIX) ||
+           text_ends_with(entry, OUTSIDE_REQUEST_SUFFIX) ||
+           text_ends_with(entry, "/" RUN_COLLECTOR_LINK);
 }
 
 static bool is_commands(const struct members *members, const char *entry)
 {
     const char *pid_text = strrchr(entry, '_');
-    return pid_text && strtol(pid_text + 1, NULL, 10) == *members->run.command_pid;
+    return pid_text && strtol(pid_text + 1, NULL, 10) == *members->roster.run.command_pid;
 }
 
 /* The command's chunks describe the machine for all, so it is adopted however short it was. So is
@@ -147,11 +113,14 @@ static enum adoption consider(struct members *members, const char *entry)
     struct process_id process;
     int fd = realpath(entry, folder) ? file_open_folder(AT_FDCWD, folder) : -1;
     bool has_id = fd >= 0 && process_dir_read_id(fd, &process);
+    bool is_outside = has_id && text_ends_with(folder, PROCESS_DIR_OUTSIDE_SUFFIX);
+    if (is_outside)
+        outsiders_resume(&members->outsiders, fd, &process);
     file_close(fd);
-    if (!has_id)
-        return ADOPT_LATER;
+    if (!has_id || is_outside)
+        return has_id ? ADOPT_NEVER : ADOPT_LATER;
     /* The merged output lies in a folder with its name. */
-    if (process.pid == run_launcher(members->run.folder).pid &&
+    if (process.pid == run_launcher(members->roster.run.folder).pid &&
         process.namespace == members->self.namespace)
         return ADOPT_NEVER;
     return adopt(members, folder, &process,
@@ -162,18 +131,22 @@ static void scan(struct members *members)
 {
     if (members->stage != RUNNING || run_folders_are_due(&members->folders)) {
         char temporary[PATH_MAX];
-        run_find_temporary(temporary, members->run.folder);
-        run_folders_search(&members->folders, temporary, text_base_name(members->run.folder));
+        run_find_temporary(temporary, members->roster.run.folder);
+        run_folders_search(&members->folders, temporary,
+                           text_base_name(members->roster.run.folder));
     }
     /* Before the listing, so that no new entry goes unnoticed. */
     for (const struct dict_entry *folder = members->folders.paths.first; folder;
          folder = folder->next)
-        inotify_add_watch(members->inotify, folder->key, IN_CREATE | IN_ONESHOT);
+        inotify_add_watch(members->roster.inotify, folder->key,
+                          IN_CREATE |
+                              (folder == members->folders.paths.first ? IN_ATTRIB : IN_ONESHOT));
 
     struct dict entries = { 0 };
     run_folders_list(&members->folders, &entries);
-    bool is_eager = members->inotify < 0;
+    bool is_eager = members->roster.inotify < 0;
     for (struct dict_entry *entry = entries.first; entry; entry = entry->next) {
+        outside_request_take(&members->outsiders, entry->key, members->stage != RUNNING);
         const struct dict_entry *known = dict_find(&members->entries, entry->key, entry->size);
         entry->value = is_no_process(entry->key) ? SETTLED : known ? known->value : 0;
         if (entry->value == SETTLED)
@@ -203,7 +176,7 @@ static void let_go(struct members *members, struct member *member)
     bool has_ended = member->has_ended;
     bool has_next = member_has_next_spool(member);
     bool is_command = member->is_command;
-    release(members, member);
+    roster_release(&members->roster, member);
     if (!has_next)
         return;
     if (has_ended) {
@@ -222,17 +195,29 @@ static void let_go(struct members *members, struct member *member)
     members->next_scan_ns = MIN(members->next_scan_ns, members->earliest_scan_ns);
 }
 
+/* Until the next scan, only requests need to wake us for that folder. */
+static void hear_run_folder(struct members *members, const struct inotify_event *event)
+{
+    const char *folder = members->roster.run.folder;
+    if (event->mask & IN_CREATE)
+        inotify_add_watch(members->roster.inotify, folder, IN_ATTRIB);
+    else if (!event->len)
+        outside_requests_take(&members->outsiders, folder);
+}
+
 static void read_inotify(struct members *members)
 {
     _Alignas(struct inotify_event) char events[4 * KIB];
-    ssize_t size = read(members->inotify, events, sizeof events);
+    ssize_t size = read(members->roster.inotify, events, sizeof events);
     for (ssize_t at = 0; at < size;) {
         const struct inotify_event *event = (const struct inotify_event *)(events + at);
         at += (ssize_t)(sizeof *event + event->len);
+        if (event->wd == members->run_watch)
+            hear_run_folder(members, event);
         uint64_t number;
-        struct member *member =
-            event->wd < 0 ? NULL
-                          : (struct member *)map_get(&members->by_watch, (uint64_t)event->wd);
+        struct member *member = event->wd < 0 ? NULL
+                                              : (struct member *)map_get(&members->roster.by_watch,
+                                                                         (uint64_t)event->wd);
         if (!member && event->mask & (IN_CREATE | IN_Q_OVERFLOW))
             members->next_scan_ns = MIN(members->next_scan_ns, members->earliest_scan_ns);
         else if (member && (!event->len || process_dir_parse_spool_name(event->name, &number)))
@@ -246,15 +231,18 @@ static void wait_for_work(struct members *members, uint64_t until_ns)
     uint64_t now_ns = clock_monotonic_ns();
     struct timespec timeout = timespec_from_ns(until_ns - MIN(now_ns, until_ns));
     /* epoll_wait counts only milliseconds. */
-    int count = ppoll(&(struct pollfd){ members->run.epoll, POLLIN, 0 }, 1, &timeout, NULL) > 0
-                    ? epoll_wait(members->run.epoll, events, COUNT_OF(events), 0)
-                    : 0;
+    int count =
+        ppoll(&(struct pollfd){ members->roster.run.epoll, POLLIN, 0 }, 1, &timeout, NULL) > 0
+            ? epoll_wait(members->roster.run.epoll, events, COUNT_OF(events), 0)
+            : 0;
     for (int i = 0; i < count; i++) {
         uint64_t tag = events[i].data.u64;
         if (tag == TAG_STAGE)
             eventfd_read(members->stage_fd, &(eventfd_t){ 0 });
         else if (tag == TAG_INOTIFY)
             read_inotify(members);
+        else if (tag == TAG_OUTSIDE)
+            continue;
         else if (tag % 2)
             ((struct member *)(tag - 1))->has_ended = true;
         else
@@ -267,11 +255,16 @@ static uint64_t poll_members(struct members *members, bool asks_all)
 {
     uint64_t now_ns = clock_monotonic_ns();
     uint64_t next_ns = UINT64_MAX;
-    for (struct member *each = members->first, *next; each; each = next) {
+    for (struct member *each = members->roster.first, *next; each; each = next) {
         next = each->next;
         bool is_due = each->has_rung || now_ns >= each->next_poll_ns;
         if (asks_all || (is_due && each->pidfd < 0))
             each->has_ended |= !liveness_find(&each->dir.process, &members->self);
+        /* Its last samples are yet to be read. */
+        if (each->is_outside && each->has_ended) {
+            next_ns = 0;
+            continue;
+        }
         if (each->has_ended || (is_due && !member_poll(each))) {
             let_go(members, each);
             continue;
@@ -284,8 +277,8 @@ static uint64_t poll_members(struct members *members, bool asks_all)
         next_ns = MIN(next_ns, MIN(each->next_poll_ns, sample_ns));
     }
     if (now_ns >= members->next_relax_ns) {
-        module_cache_relax(&members->run.cache);
-        table_cache_relax(&members->run.tables);
+        module_cache_relax(&members->roster.run.cache);
+        table_cache_relax(&members->roster.run.tables);
         members->next_relax_ns = now_ns + RELAX_INTERVAL_NS;
     }
     return next_ns;
@@ -299,13 +292,20 @@ static bool has_unsettled_entries(const struct members *members)
     return entry != NULL;
 }
 
+static bool has_work_left(const struct members *members)
+{
+    return members->roster.first || has_unsettled_entries(members) ||
+           outsiders_are_recorded(&members->outsiders);
+}
+
 static void work(struct members *members)
 {
     if (clock_monotonic_ns() >= members->next_scan_ns)
         scan(members);
+    uint64_t outside_ns = outsiders_work(&members->outsiders);
     uint64_t next_ns = poll_members(members, false);
-    if (members->stage != FINISHING || members->first || has_unsettled_entries(members))
-        wait_for_work(members, MIN(next_ns, members->next_scan_ns));
+    if (members->stage != FINISHING || has_work_left(members))
+        wait_for_work(members, MIN(MIN(next_ns, outside_ns), members->next_scan_ns));
 }
 
 static void *run(void *argument)
@@ -316,37 +316,41 @@ static void *run(void *argument)
     sigemptyset(&faults);
     sigaddset(&faults, SIGBUS);
     pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
+    outsiders_attach(&members->outsiders);
     while (members->stage == RUNNING)
         work(members);
+    outsiders_settle(&members->outsiders);
     poll_members(members, true);
     scan(members);
+    outsiders_settle(&members->outsiders);
     sem_post(&members->settled);
     while (sem_wait(&members->may_finish))
         continue;
     scan(members);
-    while (members->first || has_unsettled_entries(members))
+    while (has_work_left(members))
         work(members);
+    outsiders_close(&members->outsiders);
     return NULL;
 }
 
 static void listen_to(const struct members *members, int fd, uint64_t tag)
 {
-    epoll_ctl(members->run.epoll, EPOLL_CTL_ADD, fd,
+    epoll_ctl(members->roster.run.epoll, EPOLL_CTL_ADD, fd,
               &(struct epoll_event){ EPOLLIN, { .u64 = tag } });
 }
 
 /* Closing the inotify descriptor takes milliseconds, so that is left to the process's exit. */
 static void free_members(struct members *members)
 {
-    module_cache_relax(&members->run.cache);
-    descriptions_free(&members->run.descriptions);
-    table_cache_relax(&members->run.tables);
-    wall_shared_free(&members->run.wall);
+    module_cache_free(&members->roster.run.cache);
+    descriptions_free(&members->roster.run.descriptions);
+    table_cache_relax(&members->roster.run.tables);
+    wall_shared_free(&members->roster.run.wall);
     dict_free(&members->entries);
     dict_free(&members->folders.paths);
-    map_free(&members->by_watch);
+    map_free(&members->roster.by_watch);
     file_close(members->stage_fd);
-    file_close(members->run.epoll);
+    file_close(members->roster.run.epoll);
     free(members);
 }
 
@@ -360,8 +364,9 @@ struct members *members_start(const struct run *of)
     if (!members)
         return NULL;
     const char *python = getenv(RUN_PYTHON_VARIABLE);
-    members->run = (struct member_run){
+    members->roster.run = (struct member_run){
         .folder = run_folder,
+        .repository = of->repository,
         .options = getenv(RUN_OPTIONS_VARIABLE),
         .start = getenv(RUN_START_VARIABLE),
         .command_pid = &of->ledger->command_pid,
@@ -372,11 +377,17 @@ struct members *members_start(const struct run *of)
     members->self = process_self();
     members->are_apart = run_output_has_pid(of->pattern);
     long descriptors = (long)MIN(sys_limit(RLIMIT_NOFILE), INT_MAX) - SPARE_DESCRIPTORS;
-    members->run.wall.spare_descriptors = (int)MIN(descriptors / 8, MAX_WALL_DESCRIPTORS);
-    members->room = (descriptors - members->run.wall.spare_descriptors) / MEMBER_DESCRIPTORS;
-    members->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    members->roster.run.wall.spare_descriptors = (int)MIN(descriptors / 8, MAX_WALL_DESCRIPTORS);
+    members->roster.room =
+        (descriptors - members->roster.run.wall.spare_descriptors) / MEMBER_DESCRIPTORS;
+    members->roster.inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     members->stage_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-    listen_to(members, members->inotify, TAG_INOTIFY);
+    members->run_watch = inotify_add_watch(members->roster.inotify, run_folder, IN_ATTRIB);
+    members->outsiders =
+        (struct outsiders){ .roster = &members->roster, .run = of, .tag = TAG_OUTSIDE };
+    members->has_had_command = of->target.pid;
+    of->ledger->outside_seen_ns = 0;
+    listen_to(members, members->roster.inotify, TAG_INOTIFY);
     listen_to(members, members->stage_fd, TAG_STAGE);
     dict_intern(&members->folders.paths, run_folder, strlen(run_folder));
     sem_init(&members->settled, 0, 0);
@@ -386,12 +397,12 @@ struct members *members_start(const struct run *of)
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, 4 * MIB);
-    bool has_started = members->run.epoll >= 0 && members->stage_fd >= 0 &&
+    bool has_started = members->roster.run.epoll >= 0 && members->stage_fd >= 0 &&
                        pthread_create(&members->thread, &attributes, run, members) == 0;
     pthread_attr_destroy(&attributes);
     if (has_started)
         return members;
-    file_close(members->inotify);
+    file_close(members->roster.inotify);
     free_members(members);
     return NULL;
 }

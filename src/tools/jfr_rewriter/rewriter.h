@@ -34,9 +34,6 @@ struct jfr_draft {
     size_t published_types;
 };
 
-/* Of the methods that an editor names: nothing else tells an inlined one from one of Java. */
-enum { JFR_MODIFIER_NATIVE = 0x100 };
-
 /* A frame of an edited stack: one of the original's, with changes if `method` is set. */
 struct jfr_frame_edit {
     struct jfr_value source;

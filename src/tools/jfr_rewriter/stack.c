@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "jfr/class_name.h"
 #include "jfr/encode.h"
+#include "jfr/metadata.h"
 #include "tools/jfr_reader/skip.h"
 #include "tools/jfr_rewriter/plan.h"
 

@@ -107,6 +107,9 @@ static void execute(const char *path, char *const *argv)
 {
     struct next_program next = { .folder = AT_FDCWD, .path = path, .environment = environ };
     size_t room_bytes = next_program_examine(&next);
+    char line[RUN_NOTE_BYTES];
+    if (next.lacks_recorder)
+        next_program_hand_over(&next, 0, argv, line);
     execvpe(path, argv, room_bytes ? next_program_environment(&next, alloca(room_bytes)) : environ);
 }
 

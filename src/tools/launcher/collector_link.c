@@ -73,14 +73,21 @@ static void let_go(struct collector_link *link)
     link->socket = -1;
 }
 
+void collector_link_tend(struct collector_link *link, bool has_hung_up)
+{
+    if (has_hung_up)
+        let_go(link);
+    bool has_rested = clock_monotonic_ns() - link->started_ns >= NS_PER_S;
+    if (link->socket < 0 && (link->short_lives < HASTY_STARTS || has_rested))
+        collector_link_start(link);
+}
+
 void collector_link_supervise(struct collector_link *link, struct child *child)
 {
     while (!child->ended) {
-        if (child_wait(child, link->socket, link->socket < 0 ? REST_MS : -1))
-            let_go(link);
-        bool has_rested = clock_monotonic_ns() - link->started_ns >= NS_PER_S;
-        if (!child->ended && link->socket < 0 && (link->short_lives < HASTY_STARTS || has_rested))
-            collector_link_start(link);
+        bool has_hung_up = child_wait(child, link->socket, link->socket < 0 ? REST_MS : -1);
+        if (!child->ended)
+            collector_link_tend(link, has_hung_up);
     }
 }
 

@@ -17,6 +17,9 @@ struct collector_link {
 /* Before the command starts. If it fails, the calls below try again. */
 void collector_link_start(struct collector_link *link);
 
+/* Replaces one that has died, which its socket shows by becoming readable. */
+void collector_link_tend(struct collector_link *link, bool has_hung_up);
+
 /* Returns when the command has ended. */
 void collector_link_supervise(struct collector_link *link, struct child *child);
 

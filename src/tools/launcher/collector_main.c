@@ -104,6 +104,10 @@ static void hear_launcher(struct collector *collector)
 
 static bool command_has_ended(const struct collector *collector)
 {
+    uint64_t end_ns = collector->run->ledger->end_ns;
+    if (collector->run->target.pid &&
+        (collector->launcher < 0 || (end_ns && clock_monotonic_ns() >= end_ns)))
+        collector->run->ledger->command_has_ended = true;
     return collector->run->ledger->command_has_ended ||
            (collector->launcher < 0 &&
             !liveness_find(&collector->command, &collector->run->launcher));

@@ -2,12 +2,17 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/output.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "protocol/run.h"
+#include "protocol/run_notes.h"
 #include "repository/recording.h"
 #include "tools/cli/message.h"
 #include "tools/client/jvm_lease.h"
 #include "tools/launcher/record_settings.h"
+#include "tools/outside/access.h"
+#include "tools/outside/perf_events.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -44,9 +49,9 @@ static int add_limit(const struct arguments *arguments, enum record_option optio
     uint64_t value;
     struct error error;
     if ((option == RECORD_MAXSIZE ? size_parse : timespan_parse)(text, &value, &error))
-        return command_refuse(&record_command, "--%s: %s", name, error.text);
+        return command_refuse(arguments->command, "--%s: %s", name, error.text);
     if ((option == RECORD_DELAY || option == RECORD_DURATION) && value && value < NS_PER_S)
-        return command_refuse(&record_command, "--%s must be at least 1s, not %s", name, text);
+        return command_refuse(arguments->command, "--%s must be at least 1s, not %s", name, text);
     char key[16];
     text_copy(key, sizeof key, name);
     text_append(key, sizeof key, "=");
@@ -84,8 +89,9 @@ static int add_recording(const struct arguments *arguments, const char *pattern,
 static int check_idle(const struct arguments *arguments)
 {
     if (record_wants_jvm_events(arguments))
-        return command_refuse(&record_command, "--idle starts no recording, so none of the JVM's "
-                                               "either; use 'flyrec attach --jvm-events' later");
+        return command_refuse(arguments->command,
+                              "--idle starts no recording, so none of the JVM's "
+                              "either; use 'flyrec attach --jvm-events' later");
     for (enum record_option option = RECORD_CPU; option <= RECORD_MAXSIZE; option++)
         if (arguments->values[option])
             return command_refuse(
@@ -102,7 +108,7 @@ static int add_skips(const struct arguments *arguments, struct child_env *child_
         if (arguments->given[i].index != RECORD_SKIP)
             continue;
         if (!*pattern || strchr(pattern, '\n') || strlen(pattern) >= PATH_MAX)
-            return command_refuse(&record_command,
+            return command_refuse(arguments->command,
                                   "--skip needs a pattern of one line, such as 'python*'");
         buffer_printf(&child_env->skip, "%s\n", pattern);
     }
@@ -169,4 +175,60 @@ void child_env_free(struct child_env *child_env)
     buffer_free(&child_env->capture);
     buffer_free(&child_env->jvm);
     buffer_free(&child_env->alloc);
+}
+
+static int export(const char *variable, struct buffer *value)
+{
+    return value->failed ||
+           (value->size ? setenv(variable, buffer_text(value), true) : unsetenv(variable));
+}
+
+static int request_python_map(void)
+{
+    const char *present = getenv("PYTHONPERFSUPPORT");
+    if (present && *present && !text_equal(present, "0"))
+        return setenv(RUN_PYTHON_VARIABLE, RUN_PYTHON_KEEP_MAP, false);
+    return setenv("PYTHONPERFSUPPORT", "1", true) ||
+           setenv(RUN_PYTHON_VARIABLE, RUN_PYTHON_REMOVE_MAP, true);
+}
+
+int child_env_export(struct child_env *child_env, const char *run_folder, struct error *error)
+{
+    run_join(run_folder);
+    if (setenv(RUN_VARIABLE, run_folder, true) || export(RUN_SKIP_VARIABLE, &child_env->skip) ||
+        export(RUN_OPTIONS_VARIABLE, &child_env->options) ||
+        export(RUN_CAPTURE_VARIABLE, &child_env->capture) ||
+        export(RUN_START_VARIABLE, &child_env->start) ||
+        export(RUN_ALLOC_VARIABLE, &child_env->alloc) ||
+        export(RUN_JVM_VARIABLE, &child_env->jvm) || (child_env->python && request_python_map()))
+        return error_set(error, ENOMEM, "out of memory");
+    return 0;
+}
+
+int record_engine_read(const struct arguments *arguments, const char *value,
+                       enum engine_choice *choice)
+{
+    if ((*choice = engine_choice_of(value)) == ENGINE_CHOICES)
+        return command_refuse(arguments->command,
+                              "--engine cannot be '%s': it takes auto, perf or ptrace", value);
+    struct error error;
+    int failure = *choice == ENGINE_PERF ? perf_events_probe(0) : 0;
+    return failure && access_explain_perf(failure, &error)
+               ? fail_with(STATUS_FAILED, "%s", error.text)
+               : STATUS_OK;
+}
+
+int record_resolve_output(const char *given, char pattern[PATH_MAX], struct error *error)
+{
+    char folder[PATH_MAX] = "";
+    if (given[0] != '/' && !getcwd(folder, sizeof folder))
+        return error_system(error, errno, "cannot write %s", given);
+    struct buffer escaped = { 0 };
+    run_escape(&escaped, folder);
+    char example[PATH_MAX];
+    bool fits = path_resolve(pattern, buffer_text(&escaped), given) &&
+                run_output_path(example, pattern, (uint64_t)getpid(), false);
+    buffer_free(&escaped);
+    return fits ? output_check(example, error)
+                : error_system(error, ENAMETOOLONG, "cannot write %s", given);
 }

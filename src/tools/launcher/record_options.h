@@ -3,7 +3,11 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/error.h"
 #include "tools/cli/command.h"
+#include "tools/outside/engine_choice.h"
+
+#include <limits.h>
 
 enum record_option {
     RECORD_OUTPUT,
@@ -25,7 +29,17 @@ enum record_option {
     RECORD_PYTHON,
     RECORD_NO_NODE_FLAGS,
     RECORD_SKIP,
+    RECORD_ENGINE,
 };
+
+/* clang-format off */
+#define ENGINE_OPTION \
+    { "engine", 0, "auto|perf|ptrace", "How CPU time is sampled from outside; ptrace briefly stops running threads (auto)", &complete_engines }
+/* clang-format on */
+
+/* Checks --engine, whose value may be NULL. Returns the exit status. */
+int record_engine_read(const struct arguments *arguments, const char *value,
+                       enum engine_choice *choice);
 
 static inline bool record_wants_jvm_events(const struct arguments *arguments)
 {
@@ -36,6 +50,9 @@ static inline bool record_wants_allocations(const struct arguments *arguments)
 {
     return arguments->values[RECORD_ALLOC] || arguments->values[RECORD_ALLOC_INTERVAL];
 }
+
+/* Makes the output's name absolute, and checks that it can be written. */
+int record_resolve_output(const char *given, char pattern[PATH_MAX], struct error *error);
 
 /* Of options that have been checked; 0 for no limit. */
 uint64_t record_time_of(const struct arguments *arguments, enum record_option option);
@@ -57,3 +74,6 @@ int child_env_read(const struct arguments *arguments, const char *pattern,
                    struct child_env *child_env);
 
 void child_env_free(struct child_env *child_env);
+
+/* Puts it into this process's environment, for the collector and the command. */
+int child_env_export(struct child_env *child_env, const char *run_folder, struct error *error);

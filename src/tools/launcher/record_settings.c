@@ -12,6 +12,7 @@
 #define MAX_WORD_BYTES (96 * KIB)
 
 struct wishes {
+    const struct command *command;
     struct buffer sources; /* const char * */
     struct buffer words;   /* struct jfc_word */
     struct arena keys;
@@ -43,7 +44,7 @@ static int add_execution_sampling(struct wishes *wishes, const char *cpu)
     else if (!timespan_parse(cpu, &period_ns, NULL) && period_ns)
         add_word(wishes, "jdk.ExecutionSample#period", cpu);
     else
-        return command_refuse(&record_command,
+        return command_refuse(wishes->command,
                               "--cpu cannot be '%s': with sample-events=execution it takes a "
                               "period such as 10ms, or off",
                               cpu);
@@ -69,7 +70,7 @@ static int add_wall_sampling(struct wishes *wishes, const char *wall)
     uint64_t period_ns;
     bool is_off = text_is_word(wall, "off");
     if (!is_off && (timespan_parse(wall, &period_ns, NULL) || period_ns < NS_PER_MS))
-        return command_refuse(&record_command,
+        return command_refuse(wishes->command,
                               "--wall cannot be '%s': it takes a period of at least 1ms, or off",
                               wall);
     add_word(wishes, WALL_SAMPLE_EVENT "#enabled", is_off ? "false" : "true");
@@ -87,7 +88,7 @@ static int add_allocation_sampling(struct wishes *wishes, const char *interval)
         return STATUS_OK;
     if (setting_parse(&(struct event_settings){ 0 }, ALLOCATION_EVENT, SETTING_INTERVAL, interval,
                       NULL))
-        return command_refuse(&record_command,
+        return command_refuse(wishes->command,
                               "--alloc-interval cannot be '%s': it takes a size up to 1G, such as "
                               "512k, or 0 for every call",
                               interval);
@@ -99,7 +100,7 @@ static int add_setting(struct wishes *wishes, const char *text)
 {
     const char *equals = strchr(text, '=');
     if (!equals || equals == text)
-        return command_refuse(&record_command,
+        return command_refuse(wishes->command,
                               "--set cannot be '%s': it takes EVENT#SETTING=VALUE, such as "
                               "shop.Request#threshold=5ms, or OPTION=VALUE",
                               text);
@@ -181,7 +182,7 @@ static int resolve(const struct arguments *arguments, const struct wishes *wishe
     buffer_free(&warnings);
     setting_list_free(&list);
     if (failure)
-        return command_refuse(&record_command, "%s", error.text);
+        return command_refuse(wishes->command, "%s", error.text);
     if (words->size > MAX_WORD_BYTES)
         return fail_with(STATUS_FAILED, "the settings take more than the 96 kB that the "
                                         "environment has room for; leave out some events");
@@ -191,7 +192,7 @@ static int resolve(const struct arguments *arguments, const struct wishes *wishe
 int record_settings_read(const struct arguments *arguments, struct buffer *words,
                          struct buffer *capture)
 {
-    struct wishes wishes = { 0 };
+    struct wishes wishes = { .command = arguments->command };
     int status = gather(arguments, &wishes);
     if (!status)
         status = resolve(arguments, &wishes, words, capture);

@@ -256,11 +256,12 @@ static void print_survivors(const struct run *run)
         say("so do %zu more processes", count - SURVIVORS_SHOWN);
 }
 
-static void print_notices(const struct run *run)
+static void print_notices(const struct run *run, const char *told)
 {
     const struct dict *messages = &run->lists[RUN_MESSAGES];
     for (const struct dict_entry *message = messages->first; message; message = message->next)
-        say("%s", message->key);
+        if (!text_equal(message->key, told))
+            say("%s", message->key);
     size_t count = 0;
     for (const struct dict_entry *note = run->lists[RUN_NOTES].first; note; note = note->next)
         if (!dict_find(messages, note->key, strlen(note->key)) && count++ < NOTES_SHOWN)
@@ -326,7 +327,7 @@ void run_summary_print(const struct run *run, const struct child *child, const c
             WCOREDUMP(child->status) ? ", and dumped core" : "");
     else if (WEXITSTATUS(child->status))
         say("%s exited with status %d", command_name, WEXITSTATUS(child->status));
-    print_notices(run);
+    print_notices(run, "");
     print_survivors(run);
     if (run->lists[RUN_OUTPUTS].count)
         print_outputs(run, child);
@@ -334,6 +335,15 @@ void run_summary_print(const struct run *run, const struct child *child, const c
         say("nothing was recorded");
     else if (!run->idle && !run->ledger->unwritten_processes)
         say("nothing was recorded: %s ended before its recording began", command_name);
+}
+
+void run_summary_print_attached(const struct run *run, const char *told)
+{
+    print_notices(run, told);
+    if (run->lists[RUN_OUTPUTS].count)
+        print_outputs(run, &(struct child){ 0 });
+    else if (!run->ledger->unwritten_processes)
+        say("nothing was recorded");
 }
 
 void run_summary_print_file(const char *path)

@@ -8,3 +8,6 @@ void run_summary_print(const struct run *run, const struct child *child, const c
 
 /* The same summary for one file. */
 void run_summary_print_file(const char *path);
+
+/* For a run from outside. `told` is a notice that has been said already, or empty. */
+void run_summary_print_attached(const struct run *run, const char *told);

@@ -6,6 +6,8 @@
 #include "thread_dump/print.h"
 #include "tools/remote/remote_space.h"
 #include "tools/remote/spool_stacks.h"
+#include "tools/remote/stack_probe.h"
+#include "tools/remote/thread_stop.h"
 
 #include <errno.h>
 #include <sys/fsuid.h>
@@ -28,6 +30,7 @@ struct remote_threads {
     struct thread_source source;
     struct remote_space remote;
     struct spool_stacks spooled;
+    struct stop_room *stop_room; /* NULL unless threads may be stopped. */
 };
 
 /* /proc gives the `syscall` file of a process that has changed its user to root. */
@@ -40,11 +43,15 @@ static bool walk_blocked(struct inquiry *inquiry, struct remote_space *remote)
     return is_walked;
 }
 
-static const char *excuse_for(int failure)
+static const char *excuse_for(int failure, bool has_recorder)
 {
     if (failure == -EACCES || failure == -EPERM)
-        return "it is running, gave no CPU sample, and perf events are not allowed; record CPU "
-               "samples, or set kernel.perf_event_paranoid to 2";
+        return has_recorder
+                   ? "it is running, gave no CPU sample, and perf events are not allowed; record "
+                     "CPU "
+                     "samples, or set kernel.perf_event_paranoid to 2"
+                   : "it is running, and perf events are not allowed; set "
+                     "kernel.perf_event_paranoid to 2, or use 'flyrec cmd --engine ptrace'";
     return failure ? "it is running, gave no CPU sample, and no perf event can be opened; record "
                      "CPU samples"
                    : NULL;
@@ -56,7 +63,8 @@ static void ask_running(struct inquiry *inquiry, struct remote_threads *threads)
     struct thread_stack *stack = &inquiry->stack;
     bool is_first = !stack->excuse;
     if (is_first)
-        stack->excuse = excuse_for(stack_probe_open(&inquiry->probe, stack->tid));
+        stack->excuse =
+            excuse_for(stack_probe_open(&inquiry->probe, stack->tid), threads->spooled.spool);
     if (!stack->excuse || !threads->spooled.spool)
         return;
     uint64_t ticks =
@@ -69,6 +77,36 @@ static void ask_running(struct inquiry *inquiry, struct remote_threads *threads)
     }
 }
 
+static void walk_running(struct inquiry *inquiry, struct remote_space *remote,
+                         const struct stack_copy *copy)
+{
+    struct thread_stack *stack = &inquiry->stack;
+    stack->finding = THREAD_RUNNING;
+    stack->frames = inquiry->room.frames;
+    stack->notes = frame_notes_in(inquiry->room.note_bytes, sizeof inquiry->room.note_bytes);
+    stack->walk =
+        remote_space_walk_copy(remote, copy, inquiry->room.frames, MAX_STACK_DEPTH, &stack->notes);
+}
+
+/* One that has not stopped in time is let go when it has, or else when this process ends. */
+static void stop_running(struct inquiry *inquiry, struct remote_threads *threads)
+{
+    int tid = inquiry->stack.tid;
+    if (thread_stop_begin(tid)) {
+        inquiry->stack.excuse = "it is running, and ptrace is refused; a debugger may be attached";
+        return;
+    }
+    struct thread_stop stop = { 0 };
+    struct stack_copy copy;
+    while (stop.tid != tid && thread_stop_wait(&stop, PATIENCE_NS)) {
+        bool is_copied = stop.tid == tid && thread_stop_copy(&stop, threads->remote.has_met_go,
+                                                             threads->stop_room, &copy);
+        thread_stop_end(&stop);
+        if (is_copied)
+            walk_running(inquiry, &threads->remote, &copy);
+    }
+}
+
 static void advance(struct inquiry *inquiry, struct remote_threads *threads)
 {
     struct remote_space *remote = &threads->remote;
@@ -76,15 +114,11 @@ static void advance(struct inquiry *inquiry, struct remote_threads *threads)
     struct stack_copy copy;
     char stat[STAT_TEXT_SIZE];
     if (stack_probe_read(&inquiry->probe, &copy)) {
-        stack->finding = THREAD_RUNNING;
-        stack->frames = inquiry->room.frames;
-        stack->notes = frame_notes_in(inquiry->room.note_bytes, sizeof inquiry->room.note_bytes);
-        stack->walk = remote_space_walk_copy(remote, &copy, inquiry->room.frames, MAX_STACK_DEPTH,
-                                             &stack->notes);
+        walk_running(inquiry, remote, &copy);
     } else if (!thread_read_file(remote->pid, stack->tid, "stat", stat, sizeof stat)) {
         stack->finding = THREAD_GONE;
     } else if (!walk_blocked(inquiry, remote) && !inquiry->probe.ring) {
-        ask_running(inquiry, threads);
+        (threads->stop_room ? stop_running : ask_running)(inquiry, threads);
     }
 }
 
@@ -156,12 +190,14 @@ int remote_thread_print(struct call *call, const struct remote_process *process)
                                                   module_of },
                                       .spooled = { process->spool, .code = code } };
     remote_space_open(&threads.remote, pid, code);
-    int failure = remote_space_check(&threads.remote);
+    int failure = remote_check(pid);
     if (failure)
         return explain_refusal(call, pid, failure);
     if (code && code->before_naming)
         code->before_naming(code);
+    threads.stop_room = process->may_stop ? heap_alloc(sizeof *threads.stop_room) : NULL;
     failure = thread_dump_print(call, &threads.source);
+    heap_free(threads.stop_room);
     remote_space_forget(&threads.remote);
     spool_stacks_free(&threads.spooled);
     return failure;

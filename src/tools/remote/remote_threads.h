@@ -1,4 +1,5 @@
-/* Thread.print for another process. None of its threads is woken, stopped or sent a signal. */
+/* Thread.print for another process. None of its threads is woken, stopped or sent a signal,
+ * unless the user has asked for ptrace. */
 #pragma once
 
 #include "attach/call.h"
@@ -12,6 +13,7 @@ struct remote_process {
     struct code_index *code;
     struct module_cache *cache;
     const struct spool *spool; /* Gives a running thread's stack where perf events are refused. */
+    bool may_stop;             /* A running thread is stopped for a moment, instead of sampled. */
 };
 
 /* The call's words have been split. It takes up to half a second for each seven threads that are

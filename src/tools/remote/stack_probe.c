@@ -2,39 +2,19 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "tools/remote/perf_registers.h"
+#include "tools/remote/perf_sample.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
-/* The size of a record has 16 bits. */
-#define RING_BYTES (64 * KIB)
-#define STACK_BYTES (63 * KIB)
+#define RING_BYTES PERF_RECORD_LIMIT
 #define PERIOD_NS (100 * NS_PER_US)
-
-struct sample {
-    struct perf_event_header header;
-    uint64_t abi;
-    uint64_t registers[CFI_REGISTERS];
-    uint64_t room;
-    uint8_t stack[]; /* `room` bytes, and then how many of them are filled. */
-};
 
 static int open_event(int tid, bool with_kernel)
 {
-    struct perf_event_attr attributes = {
-        .type = PERF_TYPE_SOFTWARE,
-        .size = sizeof attributes,
-        .config = PERF_COUNT_SW_TASK_CLOCK,
-        .sample_period = PERIOD_NS,
-        .sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-        .disabled = 1,
-        .exclude_kernel = !with_kernel,
-        .exclude_hv = 1,
-        .sample_regs_user = perf_registers_mask(),
-        .sample_stack_user = STACK_BYTES,
-    };
+    struct perf_event_attr attributes = perf_sample_attributes(PERIOD_NS, with_kernel);
+    attributes.disabled = attributes.exclude_callchain_kernel = 1;
+    attributes.sample_stack_user = RING_BYTES - 4 * KIB;
     return (int)sys_call(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
@@ -62,16 +42,16 @@ int stack_probe_open(struct stack_probe *probe, int tid)
 bool stack_probe_read(const struct stack_probe *probe, struct stack_copy *copy)
 {
     uint64_t head = probe->ring ? __atomic_load_n(&probe->ring->data_head, __ATOMIC_ACQUIRE) : 0;
-    for (uint64_t at = 0; at + sizeof(struct sample) < MIN(head, RING_BYTES);) {
-        const struct sample *sample = (const void *)((char *)probe->ring + sys_page_bytes() + at);
-        at += MAX(sample->header.size, sizeof sample->header);
-        if (sample->header.type != PERF_RECORD_SAMPLE || sample->abi != PERF_SAMPLE_REGS_ABI_64 ||
-            !sample->room || at > RING_BYTES)
-            continue;
-        uint64_t filled = *(const uint64_t *)(const void *)(sample->stack + sample->room);
-        *copy =
-            (struct stack_copy){ perf_registers_read(sample->registers), sample->stack, filled };
-        return true;
+    for (uint64_t at = 0; at < MIN(head, RING_BYTES);) {
+        const struct perf_event_header *record =
+            (const void *)((char *)probe->ring + sys_page_bytes() + at);
+        struct perf_sample sample;
+        at += MAX(record->size, sizeof *record);
+        if (record->type == PERF_RECORD_SAMPLE && at <= RING_BYTES &&
+            perf_sample_parse(record, &sample) && sample.has_user_stack) {
+            *copy = sample.copy;
+            return true;
+        }
     }
     return false;
 }

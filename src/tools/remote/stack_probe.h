@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "arch/registers.h"
+#include "tools/remote/stack_copy.h"
 
 /* Zeroed, it is closed. */
 struct stack_probe {
@@ -11,16 +11,10 @@ struct stack_probe {
     int fd;
 };
 
-struct stack_copy {
-    struct register_set registers;
-    const uint8_t *bytes; /* From the stack pointer up; valid until the probe is closed. */
-    size_t size;
-};
-
 /* Returns 0 or a negative errno. */
 int stack_probe_open(struct stack_probe *probe, int tid);
 
-/* False until the thread has run for a moment. */
+/* False until the thread has run for a moment. The copy is valid until the probe is closed. */
 bool stack_probe_read(const struct stack_probe *probe, struct stack_copy *copy);
 
 void stack_probe_close(struct stack_probe *probe);

@@ -73,6 +73,7 @@ static void stop_watching(struct census_process *process)
     file_close(process->pidfd);
     process->pidfd = -1;
     process->visible_pid = 0;
+    process->ended_ns = clock_monotonic_ns();
 }
 
 /* It is looked for twice, since its pid may have gone to another before the pidfd was opened. */
@@ -87,7 +88,7 @@ static void watch(const struct census *census, struct census_process *process)
         file_close(process->pidfd);
         process->pidfd = -1;
     }
-    if (pid && (liveness_find(&process->id, launcher) != pid || has_exited(process->pidfd)))
+    if (!pid || (liveness_find(&process->id, launcher) != pid || has_exited(process->pidfd)))
         stop_watching(process);
 }
 
@@ -283,10 +284,13 @@ void census_close(struct census_process *process)
 /* A free lock alone proves nothing: nobody holds it during an exec or just after a fork. */
 bool census_lock_if_ended(struct census *census, struct census_process *process)
 {
-    if (process->visible_pid &&
-        (has_exited(process->pidfd) || !liveness_find(&process->id, &census->run->launcher)))
+    const struct run *run = census->run;
+    bool has_detached = run->target.pid && run->ledger->command_has_ended;
+    if (process->visible_pid && (has_detached || has_exited(process->pidfd) ||
+                                 !liveness_find(&process->id, &run->launcher)))
         stop_watching(process);
-    if (process->visible_pid)
+    uint64_t seen_ns = run->ledger->outside_seen_ns;
+    if (process->visible_pid || (seen_ns && seen_ns < process->ended_ns))
         return false;
     for (struct census_folder *folder = process->folders; folder; folder = folder->next)
         if (flock(folder->fd, LOCK_EX | LOCK_NB))
@@ -306,6 +310,8 @@ void census_remove(struct census_process *process)
 
 bool census_is_command(const struct census *census, const struct census_process *process)
 {
+    if (census->run->target.pid)
+        return hash_id(&process->id) == hash_id(&census->run->target.id);
     return process->id.pid == (uint64_t)census->run->ledger->command_pid &&
            process->id.namespace == census->run->launcher.namespace;
 }

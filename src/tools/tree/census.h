@@ -6,7 +6,8 @@
 #include "tools/tree/run.h"
 #include "tools/tree/run_folders.h"
 
-/* A process has more than one if it changed its user and then made an exec. */
+/* A process has more than one after an exec that followed a change of its user, or that began or
+ * ended its recording from outside. */
 struct census_folder {
     struct census_folder *next;
     uint64_t hash;
@@ -20,8 +21,9 @@ struct census_process {
     struct census_process *next;
     struct process_id id;
     struct census_folder *folders;
-    int visible_pid; /* 0 once it has ended, or if it cannot be seen. */
-    int pidfd;       /* Negative if there is none. */
+    int visible_pid;   /* 0 once it has ended, or if it cannot be seen. */
+    int pidfd;         /* Negative if there is none. */
+    uint64_t ended_ns; /* When it was found so. */
 
     /* For the census's users; zero at first. */
     uint64_t retry_ns;        /* It could not be collected, and is left alone until then. */

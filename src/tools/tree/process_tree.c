@@ -18,6 +18,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #define RETRY_NS (10 * NS_PER_S)
@@ -182,22 +183,28 @@ static int recover(struct process_tree *tree, const struct census_process *proce
 {
     struct run *run = tree->run;
     int failure = 0;
+    uint64_t cpu_reported_ns = 0;
     for (const struct census_folder *each = process->folders; each && !failure; each = each->next) {
+        if (each->fd < 0)
+            continue;
         bool ends_run = !each->next && census_is_command(&tree->census, process);
-        bool has_status = ends_run && run->ledger->command_has_ended;
+        bool has_status = ends_run && run->ledger->command_has_ended && !run->target.pid;
         struct identity maker;
         assume_maker(each, &maker);
         struct remote_code *code = find_code(tree, process);
-        failure = recover_process(
-            &(struct recovery){ .folder = each->fd,
-                                .notices = process->visible_pid ? NULL : &run->lists[RUN_MESSAGES],
-                                .wait_status = has_status ? &run->ledger->command_status : NULL,
-                                .reaping = has_status ? &run->ledger->command_reaping : NULL,
-                                .notes = ends_run ? run->lists[RUN_NOTES].first : NULL,
-                                .code = code ? remote_code_index(code) : NULL,
-                                .cache = &tree->cache,
-                                .descriptions = &tree->descriptions },
-            chunks, error);
+        struct recovery recovery = { .folder = each->fd,
+                                     .cpu_reported_ns = cpu_reported_ns,
+                                     .notices =
+                                         process->visible_pid ? NULL : &run->lists[RUN_MESSAGES],
+                                     .wait_status =
+                                         has_status ? &run->ledger->command_status : NULL,
+                                     .reaping = has_status ? &run->ledger->command_reaping : NULL,
+                                     .notes = ends_run ? run->lists[RUN_NOTES].first : NULL,
+                                     .code = code ? remote_code_index(code) : NULL,
+                                     .cache = &tree->cache,
+                                     .descriptions = &tree->descriptions };
+        failure = recover_process(&recovery, chunks, error);
+        cpu_reported_ns = recovery.cpu_reported_ns;
         remote_code_free(code);
         identity_resume_own();
     }
@@ -217,15 +224,39 @@ static void announce(const struct census_process *process, const char *path, uin
         output_mark_announce(each->fd, path, bytes);
 }
 
+/* The chunks of two folders may overlap in time, and so cannot just follow each other. */
+static int write_joined(const struct census_process *process, struct buffer *chunks,
+                        const char *path, struct error *error)
+{
+    struct assembly assembly = { 0 };
+    struct output output;
+    uint64_t bytes;
+    assembly_add_chunks(&assembly, chunks, process->id.pid);
+    int failure = assembly_write(&assembly, path, &output, &bytes, error);
+    assembly_free(&assembly);
+    if (failure)
+        return failure;
+    announce(process, path, bytes);
+    return output_commit(&output, error);
+}
+
+static int write_chunks(const struct census_process *process, struct buffer *chunks,
+                        const char *path, struct error *error)
+{
+    if (process->folders->next)
+        return write_joined(process, chunks, path, error);
+    announce(process, path, chunk_files_bytes(chunks));
+    return chunk_files_write(chunks, path, NULL, error);
+}
+
 static int write_alone(struct process_tree *tree, const struct census_process *process,
-                       const struct buffer *chunks, struct error *error)
+                       struct buffer *chunks, struct error *error)
 {
     char path[PATH_MAX];
     int failure = choose_path(tree->run, process->id.pid, path, error);
     if (failure)
         return failure;
-    announce(process, path, chunk_files_bytes(chunks));
-    failure = chunk_files_write(chunks, path, NULL, error);
+    failure = write_chunks(process, chunks, path, error);
     if (!failure)
         run_add(tree->run, RUN_OUTPUTS, path);
     return failure;
@@ -273,7 +304,8 @@ static bool deliver(struct process_tree *tree, struct census_process *process, b
     run->ledger->has_merged_wanted |= merges && !is_waived && chunks.size;
     merges |= is_waived;
     if (chunks.size)
-        failure = (merges ? merge : write_alone)(tree, process, &chunks, &error);
+        failure = merges ? merge(tree, process, &chunks, &error)
+                         : write_alone(tree, process, &chunks, &error);
     chunk_files_free(&chunks);
     if (!failure)
         return true;
@@ -413,13 +445,11 @@ void process_tree_assemble_merged(struct process_tree *tree, struct assembly *as
     assembly_add_chunks(assembly, &chunks, 0);
 }
 
-bool process_tree_assemble(struct process_tree *tree, struct census_process *process,
-                           struct assembly *assembly)
+static bool assemble_open(struct process_tree *tree, struct census_process *process,
+                          struct assembly *assembly)
 {
     struct buffer chunks = { 0 };
     struct error error;
-    if (process->retry_ns == NEVER || !census_open(process))
-        return false;
     bool is_read = recover(tree, process, assembly->range, &chunks, &error) == 0;
     assembly_add_chunks(assembly, &chunks, process->id.pid);
     for (struct census_folder *each = process->folders; each; each = each->next) {
@@ -428,6 +458,29 @@ bool process_tree_assemble(struct process_tree *tree, struct census_process *pro
     }
     census_close(process);
     return is_read;
+}
+
+bool process_tree_assemble(struct process_tree *tree, struct census_process *process,
+                           struct assembly *assembly)
+{
+    return process->retry_ns != NEVER && census_open(process) &&
+           assemble_open(tree, process, assembly);
+}
+
+/* Its present keeper has the lock of the one that it answers for. */
+void process_tree_assemble_former(struct process_tree *tree, struct census_process *process,
+                                  struct assembly *assembly)
+{
+    if (!process->folders || !process->folders->next || assembly->has_jvm_events ||
+        !census_open(process))
+        return;
+    for (struct census_folder *each = process->folders; each; each = each->next) {
+        if (flock(each->fd, LOCK_SH | LOCK_NB) == 0 && flock(each->fd, LOCK_UN) == 0)
+            continue;
+        file_close(each->fd);
+        each->fd = -1;
+    }
+    assemble_open(tree, process, assembly);
 }
 
 /* A command whose recording stopped early has written the file itself. */
@@ -560,8 +613,7 @@ void process_tree_collect_survivor(struct process_tree *tree, struct census_proc
     if (!run_output_path(path, tree->run->pattern, process->id.pid, true) ||
         recover(tree, process, own_range(tree->run), &chunks, &error))
         return;
-    announce(process, path, chunk_files_bytes(&chunks));
-    if (!chunks.size || !chunk_files_write(&chunks, path, NULL, &error)) {
+    if (!chunks.size || !write_chunks(process, &chunks, path, &error)) {
         stale_files_remove_of_process((int)process->id.pid);
         census_remove(process);
     }
@@ -572,5 +624,6 @@ void process_tree_free(struct process_tree *tree)
 {
     merged_output_close(&tree->output);
     census_free(&tree->census);
-    process_tree_relax(tree);
+    module_cache_free(&tree->cache);
+    descriptions_free(&tree->descriptions);
 }

@@ -35,6 +35,10 @@ void process_tree_assemble_merged(struct process_tree *tree, struct assembly *as
 bool process_tree_assemble(struct process_tree *tree, struct census_process *process,
                            struct assembly *assembly);
 
+/* The same for the folders of its earlier programs, which a dump of its own does not have. */
+void process_tree_assemble_former(struct process_tree *tree, struct census_process *process,
+                                  struct assembly *assembly);
+
 /* With its folders open: adds its JVM's own events, if any, to a process's chunks. */
 void process_tree_join_jvm(struct process_tree *tree, const struct census_process *process,
                            struct chunk_range range, struct buffer *chunks);

@@ -149,6 +149,7 @@ void run_free(struct run *run)
 {
     for (enum run_list list = 0; list < RUN_LISTS; list++)
         dict_free(&run->lists[list]);
+    buffer_free(&run->target.insiders);
     if (run->ledger)
         munmap(run->ledger, sizeof *run->ledger + run->ledger->capacity);
 }

@@ -1,10 +1,13 @@
-/* One `flyrec record`, as its launcher and its collector both know it. */
+/* One `flyrec record`, or one `flyrec attach` from outside, as its launcher and its collector both
+ * know it. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/dict.h"
 #include "base/error.h"
 #include "proc/process.h"
 #include "proc/reaping.h"
+#include "tools/outside/engine_choice.h"
 #include "tools/tree/tree_recording.h"
 
 #include <limits.h>
@@ -27,6 +30,7 @@ struct ledger {
     int command_status;             /* As wait gives it. */
     struct reaping command_reaping;
     unsigned dead_collectors;
+    _Atomic uint64_t end_ns; /* For a run with a target, in case the launcher is stopped; or 0. */
 
     /* The collector's. The launcher reads the rest once it is finished, or dead. */
     _Atomic int collector_pid;
@@ -42,7 +46,11 @@ struct ledger {
     bool dropped_old;             /* Some output lacks its first chunks. */
     bool has_merged_command;
     bool has_merged_wanted; /* The merged output is not only for the tree's recordings. */
-    bool has_lost;          /* Something that no number above counts. */
+    /* Of processes that are recorded from outside. The first is the instant up to which their
+     * folders are all made and locked; 0 while there are none. */
+    _Atomic uint64_t outside_seen_ns;
+    _Atomic bool has_attached, has_missed_target, has_no_targets;
+    bool has_lost; /* Something that no number above counts. */
 
     /* Every collector has the ledger at one address. A slot is free unless it is in the list. */
     struct tree_recording *recordings;
@@ -54,6 +62,14 @@ struct ledger {
     char entries[]; /* Each is an enum run_list in a byte, and a text with its NUL. */
 };
 
+/* For `flyrec attach`, whose run has no command of its own. */
+struct run_target {
+    int pid; /* 0 under `flyrec record`. */
+    struct process_id id;
+    bool with_children;
+    struct buffer insiders; /* The pids of those that record themselves, as ints. */
+};
+
 /* Set the first group of members and zero the rest. */
 struct run {
     char pattern[PATH_MAX];    /* The output's absolute path. */
@@ -63,6 +79,8 @@ struct run {
     bool has_allocations;
     bool idle;       /* It starts no recording. */
     bool is_partial; /* Its recording does not cover the command's whole life. */
+    enum engine_choice engine;
+    struct run_target target;
 
     char temporary[PATH_MAX];
     char folder[PATH_MAX];

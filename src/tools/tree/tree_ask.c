@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 enum { LEAST_PATIENCE_MS = 100 };
 
@@ -14,6 +15,7 @@ bool round_ask(struct round *round, const struct census_process *process, struct
     if (!process->visible_pid || target_find(process->visible_pid, &target, NULL))
         return false;
     target.skips_waiting = true;
+    target.collector = getpid();
     request.patience_ms = round->patience_ms;
     struct error error;
     int failure = client_ask(&target, &request, reply, &error);

@@ -135,6 +135,7 @@ static bool fetch(struct round *round, struct process_tree *tree, struct census_
             process_tree_join_jvm(tree, process, assembly->range, &chunks);
         census_close(process);
         assembly_add_chunks(assembly, &chunks, process->id.pid);
+        process_tree_assemble_former(tree, process, assembly);
     }
     reply_free(&reply);
     return has_file;

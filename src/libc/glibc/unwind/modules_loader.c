@@ -11,6 +11,8 @@
 
 #include <link.h>
 
+#include <sys/auxv.h>
+
 enum { MAX_NAMESPACES = 16, MAX_LINKS = 16384, KNOWN_GAPS = 8 };
 #define GAP_LIFE_NS (100 * NS_PER_MS)
 
@@ -167,13 +169,27 @@ bool modules_loader_has_page(uintptr_t page)
 }
 
 /* A program that was linked with -buildid= has no note, but still exports cgo's runtime. */
+static bool program_has_cgo(void)
+{
+    return loaded_objects() && loaded_symbol(loaded_objects(), "_cgo_topofstack", NULL);
+}
+
+bool modules_program_is_go(void)
+{
+    _Alignas(max_align_t) char scratch[MIN_PAGE_BYTES];
+    struct module_headers headers = { 0 };
+    struct loaded_object program = { loaded_objects() ? loaded_objects()->l_addr : 0,
+                                     getauxval(AT_PHDR), getauxval(AT_PHNUM) };
+    return program_has_cgo() || (module_headers_read(memory_peek, scratch, &program, &headers) &&
+                                 headers.layout.has_go_note);
+}
+
 bool modules_code_is_go(uintptr_t address)
 {
     struct module_site site;
     if (!modules_discover(memory_read, address, &site, &(struct module_gap){ 0 }))
         return false;
-    const struct link_map *program = loaded_objects();
     return modules_layout(site.placement)->has_go_note ||
-           (modules_info(placement_id(site.placement))->flags & MODULE_PROGRAM && program &&
-            loaded_symbol(program, "_cgo_topofstack", NULL));
+           (modules_info(placement_id(site.placement))->flags & MODULE_PROGRAM &&
+            program_has_cgo());
 }

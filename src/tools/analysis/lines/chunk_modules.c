@@ -50,7 +50,12 @@ static bool add_module(struct chunk_modules *modules, struct jfr_value event)
     return entry->value;
 }
 
-static bool add_source(struct chunk_modules *modules, struct jfr_value event)
+struct noted_source {
+    struct source_frame source;
+    bool is_symbolized;
+};
+
+static bool add_source(struct chunk_modules *modules, struct jfr_value event, bool is_symbolized)
 {
     struct buffer *key = start_key(modules, read_field(modules, event, "module", PATH_MAX));
     buffer_add_byte(key, '\0');
@@ -60,10 +65,11 @@ static bool add_source(struct chunk_modules *modules, struct jfr_value event)
         key->failed ? NULL : dict_intern(&modules->sources, key->data, key->size);
     if (!entry || entry->value)
         return entry;
-    struct source_frame source = { .signature = keep_field(modules, event, "signature"),
-                                   .file = keep_field(modules, event, "path") };
-    if (source.signature && source.file)
-        entry->value = (uintptr_t)arena_copy(&modules->arena, &source, sizeof source);
+    struct noted_source noted = { { .signature = keep_field(modules, event, "signature"),
+                                    .file = keep_field(modules, event, "path") },
+                                  is_symbolized };
+    if (noted.source.signature && noted.source.file)
+        entry->value = (uintptr_t)arena_copy(&modules->arena, &noted, sizeof noted);
     return entry->value;
 }
 
@@ -78,10 +84,16 @@ bool chunk_has_modules(const struct jfr_chunk *chunk)
     return decodable_type(chunk, MODULE_EVENT);
 }
 
+bool chunk_has_sources(const struct jfr_chunk *chunk)
+{
+    return decodable_type(chunk, SOURCE_FILE_EVENT) || decodable_type(chunk, FUNCTION_SOURCE_EVENT);
+}
+
 static void list(struct chunk_modules *modules, struct jfr_chunk *chunk)
 {
     const struct jfr_type *module = decodable_type(chunk, MODULE_EVENT);
     const struct jfr_type *source = decodable_type(chunk, SOURCE_FILE_EVENT);
+    const struct jfr_type *of_go = decodable_type(chunk, FUNCTION_SOURCE_EVENT);
     modules->is_listed = true;
     bool ok = true;
     struct jfr_cursor in = chunk->body, fields;
@@ -91,13 +103,19 @@ static void list(struct chunk_modules *modules, struct jfr_chunk *chunk)
             ok = add_module(
                 modules, (struct jfr_value){ chunk, module, .at = fields.at, .end = fields.end });
         else if (source && id == source->id)
-            ok = add_source(
-                modules, (struct jfr_value){ chunk, source, .at = fields.at, .end = fields.end });
+            ok = add_source(modules,
+                            (struct jfr_value){ chunk, source, .at = fields.at, .end = fields.end },
+                            true);
+        else if (of_go && id == of_go->id)
+            ok = add_source(modules,
+                            (struct jfr_value){ chunk, of_go, .at = fields.at, .end = fields.end },
+                            false);
     }
     chunk->out_of_memory |= !ok;
     for (const struct dict_entry *note = modules->sources.first; note; note = note->next) {
         const struct dict_entry *entry = dict_find(&modules->by_name, note->key, strlen(note->key));
-        if (entry && entry->value)
+        if (entry && entry->value && note->value &&
+            ((struct noted_source *)note->value)->is_symbolized)
             ((struct recorded_module *)entry->value)->is_symbolized = true;
     }
 }

@@ -1,5 +1,6 @@
-/* The modules of one chunk, by the class of a native frame, and the source files that symbolize has
- * noted. Its events are walked when the first is asked for, and only if it declares flyrec.Module.
+/* The modules of one chunk, by the class of a native frame, and the source files that symbolize or
+ * the scribe has noted. Its events are walked when the first is asked for, and only if it declares
+ * flyrec.Module.
  */
 #pragma once
 
@@ -7,6 +8,7 @@
 #include "tools/jfr_reader/reader.h"
 
 #define SOURCE_FILE_EVENT "flyrec.SourceFile"
+#define FUNCTION_SOURCE_EVENT "flyrec.FunctionSource"
 
 /* Zeroed, it is ready for one chunk, which is told if memory runs out. */
 struct chunk_modules {
@@ -18,6 +20,7 @@ struct chunk_modules {
 };
 
 bool chunk_has_modules(const struct jfr_chunk *chunk);
+bool chunk_has_sources(const struct jfr_chunk *chunk);
 
 /* NULL if the class is no module. */
 struct recorded_module *chunk_module_named(struct chunk_modules *modules, struct jfr_chunk *chunk,

@@ -108,7 +108,7 @@ bool expand_frames(struct expander *expander, struct lines *lines, struct jfr_ch
     for (size_t i = 0; i < BUFFER_COUNT(frames, struct stack_frame); i++) {
         struct stack_frame frame = stored[i];
         const struct function_name *name = function_at(list, frame.function);
-        /* Symbolize has been here. */
+        /* Symbolize has been here, or it is Go's or the kernel's. */
         bool is_done = frame.kind != FRAME_NATIVE || frame.line || follows_inlined;
         follows_inlined = is_inlined_native(list, &frame);
         if (follows_inlined && lines && lines->names_only)

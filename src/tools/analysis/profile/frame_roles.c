@@ -19,6 +19,14 @@ static const char *const runtime_prefixes[] = {
     "mio::", "uv_",    "java.",   "jdk.",        "sun.",      "runtime.", "node:",       NULL,
 };
 
+static const char *const go_runtime_prefixes[] = { "runtime.", "internal/runtime/",
+                                                   "runtime/internal/", NULL };
+
+static const char *const go_library_prefixes[] = { "syscall.", "internal/", "golang.org/x/sys/",
+                                                   "os.",      "net.",      "io.",
+                                                   "bufio.",   "fmt.",      "os/",
+                                                   NULL };
+
 /* The files of Python's library that wrap its waits. */
 static const char *const runtime_files[] = {
     "threading.py", "queue.py", "selectors.py", "socket.py", "subprocess.py", "ssl.py", NULL,
@@ -175,6 +183,10 @@ static unsigned origin_of(const struct function_name *name, const char *shown)
         return ROLE_JVM | ROLE_RUNTIME;
     if (text_starts_with_any(module, runtime_modules))
         return ROLE_RUNTIME;
+    if (is_in_module(name) && text_starts_with_any(shown, go_runtime_prefixes))
+        return ROLE_GO | ROLE_RUNTIME;
+    if (is_in_module(name) && text_starts_with_any(shown, go_library_prefixes))
+        return ROLE_RUNTIME;
     unsigned roles = name->is_java || is_generated(name) ? ROLE_GUEST : 0;
     if (text_starts_with_any(shown, runtime_prefixes) || is_in_runtime_file(name))
         roles |= ROLE_RUNTIME;
@@ -183,6 +195,8 @@ static unsigned origin_of(const struct function_name *name, const char *shown)
 
 uint16_t frame_roles_of(const struct function_name *name)
 {
+    if (is_in_kernel(name))
+        return ROLE_LIBC | ROLE_RUNTIME | ROLE_UNNAMED;
     /* Rust names a method of a trait "<Type as Trait>::method". */
     const char *shown = name->is_java ? name->shown : name->stored + strspn(name->stored, "<&");
     unsigned roles = origin_of(name, shown);

@@ -13,6 +13,7 @@ enum frame_role {
 
     ROLE_GUEST_LOCK = 1 << 11, /* Python builds its queues, events and joins on this lock too. */
     ROLE_JVM = 1 << 12,        /* Of libjvm. */
+    ROLE_GO = 1 << 13,         /* Of Go's runtime proper. */
 
     /* What it waits for; at most one of these. */
     ROLE_MUTEX = 1 << 6, /* A lock, whoever calls it. */

@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "jfr/class_name.h"
+#include "jfr/metadata.h"
 #include "symbols/demangle.h"
 #include "tools/jfr_reader/limits.h"
 #include "tools/jfr_rewriter/rewriter.h"

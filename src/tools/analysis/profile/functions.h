@@ -22,10 +22,15 @@ struct function_name {
     bool is_java;
 };
 
+static inline bool is_in_kernel(const struct function_name *name)
+{
+    return text_equal(name->class_name, "<kernel>");
+}
+
 /* flyrec gives generated code classes such as <jit>, and gaps none. */
 static inline bool is_generated(const struct function_name *name)
 {
-    return *name->class_name == '<' && text_ends_with(name->class_name, ">");
+    return *name->class_name == '<' && text_ends_with(name->class_name, ">") && !is_in_kernel(name);
 }
 
 static inline bool is_in_module(const struct function_name *name)

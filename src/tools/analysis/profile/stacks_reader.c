@@ -10,8 +10,7 @@ static bool get_ready(struct stack_reader *reader, struct jfr_chunk *chunk,
         return true;
     function_finder_free(&reader->finder);
     reader->type = type;
-    reader->expands = chunk_has_modules(chunk) &&
-                      (reader->lines || jfr_type_named(&chunk->types, SOURCE_FILE_EVENT));
+    reader->expands = chunk_has_modules(chunk) && (reader->lines || chunk_has_sources(chunk));
     reader->fields = jfr_stack_fields_of(field);
     reader->is_ready =
         function_finder_init(&reader->finder, &reader->functions->names, chunk, &reader->fields);

@@ -114,6 +114,14 @@ static bool is_jvms_own_thread(const struct walk *walk)
            roles_at(walk, depth - 1) & ROLE_LIBC;
 }
 
+/* One of Go's threads that has no goroutine to run, or only one of the runtime's. */
+static bool is_idle_in_go(const struct walk *walk)
+{
+    uint32_t depth = walk->stack->depth;
+    return depth && find_frame(walk, 0, ROLE_GO) == depth &&
+           find_frame(walk, ROLE_LOCK, 0) == depth;
+}
+
 static enum wait_kind kind_of_transfer(const char *call, const char *target)
 {
     if (text_starts_with(target, "socket"))
@@ -142,6 +150,8 @@ static enum wait_kind kind_of(const struct walk *walk, uint32_t own, const struc
 {
     if (signs->kind != WAIT_OTHER && signs->kind != WAIT_IDLE)
         return signs->kind;
+    if (is_idle_in_go(walk) && !signs->is_uninterruptible)
+        return WAIT_IDLE;
     const char *call = call_of(walk, signs);
     enum wait_kind kind = signs->kind;
     for (size_t i = 0; i < COUNT_OF(calls); i++) {

@@ -1,137 +1,74 @@
-/* flyrec attach. Its recording is a lease, so the process ends it however we end. */
+/* flyrec attach. A process with a recorder in it records itself, and any other is recorded from
+ * outside. */
 #include "base/clock.h"
 #include "base/output.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "protocol/run.h"
-#include "settings/setting.h"
-#include "tools/cli/command.h"
+#include "repository/chunk_files.h"
 #include "tools/cli/message.h"
-#include "tools/client/attach_jvm.h"
-#include "tools/client/client.h"
-#include "tools/client/jvm_lease.h"
+#include "tools/launcher/attach_options.h"
+#include "tools/launcher/insiders.h"
+#include "tools/launcher/outside_run.h"
 #include "tools/launcher/run_summary.h"
-#include "tools/merge/chunk_visit.h"
-#include "tools/merge/jvm_join.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-enum { OUTPUT, DURATION, CPU, WALL, SETTINGS, SET, JVM_EVENTS, JVM_SETTINGS };
 
 static const struct option_spec options[] = {
-    [OUTPUT] = { "output", 'o', "FILE", "Where to write; %p is the pid (flyrec.jfr)",
-                 &complete_files },
-    [DURATION] = { "duration", 'd', "TIME", "How long to record; 0 for until Ctrl-C (30s)", NULL },
-    [CPU] = { "cpu", 0, "PERIOD|RATE", "Sample each 10ms of CPU time, at most 500/s, or off (10ms)",
-              &complete_periods },
-    [WALL] = { "wall", 0, "PERIOD", "Sample the threads that wait each 20ms, or off (20ms)", NULL },
-    [SETTINGS] = { "settings", 0, "NAME|FILE",
-                   "default, profile, none, or a .jfc file; may be repeated", &complete_jfc },
-    [SET] = { "set", 0, "EVENT#SETTING=VALUE", "Change one setting; may be repeated",
-              &complete_settings },
-    [JVM_EVENTS] = JVM_EVENTS_OPTION,
-    [JVM_SETTINGS] = JVM_SETTINGS_OPTION,
+    [ATTACH_OUTPUT] = { "output", 'o', "FILE", "Where to write; %p is the pid (flyrec.jfr)",
+                        &complete_files },
+    [ATTACH_DURATION] = { "duration", 'd', "TIME", "How long to record; 0 for until Ctrl-C (30s)",
+                          NULL },
+    [ATTACH_CHILDREN] = { "children", 0, NULL, "Record its descendants too, present and future",
+                          NULL },
+    [ATTACH_CPU] = { "cpu", 0, "PERIOD|RATE",
+                     "Sample each 10ms of CPU time, at most 500/s, or off (10ms)",
+                     &complete_periods },
+    [ATTACH_WALL] = { "wall", 0, "PERIOD", "Sample the threads that wait each 20ms, or off (20ms)",
+                      NULL },
+    [ATTACH_SETTINGS] = { "settings", 0, "NAME|FILE",
+                          "default, profile, none, or a .jfc file; may be repeated",
+                          &complete_jfc },
+    [ATTACH_SET] = { "set", 0, "EVENT#SETTING=VALUE", "Change one setting; may be repeated",
+                     &complete_settings },
+    [ATTACH_MAXAGE] = { "maxage", 0, "TIME", "Keep only this much of the latest time", NULL },
+    [ATTACH_MAXSIZE] = { "maxsize", 0, "SIZE",
+                         "Keep only this much of the latest data; 0 for all (250M)", NULL },
+    [ATTACH_ENGINE] = ENGINE_OPTION,
+    [ATTACH_JVM_EVENTS] = JVM_EVENTS_OPTION,
+    [ATTACH_JVM_SETTINGS] = JVM_SETTINGS_OPTION,
 };
 
 struct session {
     struct target target;
-    char output[PATH_MAX];
+    char pattern[PATH_MAX];
     uint64_t duration_ns; /* 0 for no limit. */
-    char name[48];
-    struct buffer start;         /* The command. */
-    char jvm_settings[PATH_MAX]; /* Empty without --jvm-events. */
-    struct jvm_lease jvm;
+    enum engine_choice engine;
+    sigset_t usual_mask;
 };
 
 static const int interruptions[] = { SIGINT, SIGTERM, SIGHUP };
-
-static int add_settings(struct session *session, const char *given)
-{
-    char path[PATH_MAX];
-    bool is_name =
-        text_equal(given, "default") || text_equal(given, "profile") || text_equal(given, "none");
-    if (!is_name && !realpath(given, path))
-        return fail_with(STATUS_FAILED, "cannot read %s: %s", given, error_describe(errno));
-    if (!is_name && !target_shares(&session->target, path))
-        return fail_with(STATUS_FAILED,
-                         "process %d has other mounts, and cannot read %s; use --set instead",
-                         session->target.pid, path);
-    client_add_word(&session->start, "settings=", is_name ? given : path);
-    return STATUS_OK;
-}
-
-static bool sets_sample_period(const struct arguments *arguments)
-{
-    for (size_t i = 0; i < arguments->given_count; i++)
-        if (arguments->given[i].index == SET &&
-            strstr(arguments->given[i].value, EXECUTION_SAMPLE_EVENT "#period="))
-            return true;
-    return false;
-}
-
-static int compose_start(struct session *session, const struct arguments *arguments)
-{
-    snprintf(session->name, sizeof session->name, "attach-%d-%" PRIx32, getpid(),
-             (uint32_t)clock_wall_ns());
-    buffer_printf(&session->start, "JFR.start name=%s", session->name);
-    /* The process keeps the time too, in case we are suspended. */
-    if (session->duration_ns)
-        buffer_printf(&session->start, " duration=%" PRIu64 "ns",
-                      MAX(session->duration_ns, NS_PER_S));
-    const char *cpu = arguments->values[CPU];
-    if (cpu)
-        client_add_word(&session->start, CPU_SAMPLE_EVENT "#enabled=", "true");
-    if (cpu || (!arguments->values[SETTINGS] && !sets_sample_period(arguments)))
-        client_add_word(&session->start, "+" CPU_SAMPLE_EVENT "#throttle=", cpu ? cpu : "10ms");
-    const char *wall = arguments->values[WALL];
-    bool is_off = wall && text_is_word(wall, "off");
-    if (wall)
-        client_add_word(&session->start, WALL_SAMPLE_EVENT "#enabled=", is_off ? "false" : "true");
-    if (!is_off && (wall || !arguments->values[SETTINGS]))
-        client_add_word(&session->start, "+" WALL_SAMPLE_EVENT "#period=", wall ? wall : "20ms");
-    int status = STATUS_OK;
-    for (size_t i = 0; i < arguments->given_count && !status; i++) {
-        const struct given_option *given = &arguments->given[i];
-        if (given->index == SETTINGS)
-            status = add_settings(session, given->value);
-        else if (given->index == SET && given->value[strcspn(given->value, "#=")] == '#')
-            client_add_word(&session->start, "", given->value);
-        else if (given->index == SET)
-            status = command_refuse(&attach_command, "--set takes EVENT#SETTING=VALUE, not '%s'",
-                                    given->value);
-    }
-    return session->start.failed ? fail_with(STATUS_FAILED, "out of memory") : status;
-}
 
 static int prepare(struct session *session, const struct arguments *arguments)
 {
     int pid;
     struct error error;
     if (arguments->operand_count != 1 || !target_parse_pid(arguments->operands[0], &pid))
-        return command_refuse(&attach_command, "attach needs one pid; 'flyrec ps' lists them");
-    const char *duration = arguments->values[DURATION];
+        return command_refuse(&attach_command, "attach needs one pid");
+    const char *duration = arguments->values[ATTACH_DURATION];
     if (timespan_parse(duration ? duration : "30s", &session->duration_ns, &error))
         return command_refuse(&attach_command, "--duration: %s", error.text);
     if (session->duration_ns == TIMESPAN_FOREVER)
         session->duration_ns = 0;
-
-    const char *output = arguments->values[OUTPUT] ? arguments->values[OUTPUT] : "flyrec.jfr";
-    if (command_refuse_stdout(&attach_command, output))
-        return STATUS_WRONG_CALL;
-    if (!run_output_path(session->output, output, (uint64_t)pid, false))
-        return fail_with(STATUS_FAILED, "cannot write %s: the name is too long", output);
-    if (output_check(session->output, &error) || target_find(pid, &session->target, &error))
+    int status = record_engine_read(arguments, arguments->values[ATTACH_ENGINE], &session->engine);
+    const char *output =
+        arguments->values[ATTACH_OUTPUT] ? arguments->values[ATTACH_OUTPUT] : "flyrec.jfr";
+    if (status || (status = command_refuse_stdout(&attach_command, output)))
+        return status;
+    if (record_resolve_output(output, session->pattern, &error) ||
+        target_find(pid, &session->target, &error))
         return fail_with(STATUS_FAILED, "%s", error.text);
-    const char *jvm_settings = arguments->values[JVM_SETTINGS];
-    if ((jvm_settings || arguments->values[JVM_EVENTS]) &&
-        jvm_lease_find_settings(jvm_settings, session->jvm_settings, &error))
-        return fail_with(STATUS_FAILED, "%s", error.text);
-    return compose_start(session, arguments);
+    return STATUS_OK;
 }
 
 static void on_interruption(int signal)
@@ -139,15 +76,14 @@ static void on_interruption(int signal)
     (void)signal;
 }
 
-/* False if the process has let go of the lease. A second Ctrl-C ends us as usual. */
-static bool wait_out(const struct session *session, int lease)
+/* From here on, the first Ctrl-C only ends the wait, and a second ends us as usual. */
+static void announce(struct session *session, const char *whom)
 {
     sigset_t held;
-    sigset_t usual;
     sigemptyset(&held);
     for (size_t i = 0; i < COUNT_OF(interruptions); i++)
         sigaddset(&held, interruptions[i]);
-    sigprocmask(SIG_BLOCK, &held, &usual);
+    sigprocmask(SIG_BLOCK, &held, &session->usual_mask);
     for (size_t i = 0; i < COUNT_OF(interruptions); i++) {
         struct sigaction action;
         if (sigaction(interruptions[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
@@ -158,161 +94,144 @@ static bool wait_out(const struct session *session, int lease)
     }
     char time[UNITS_TEXT_SIZE];
     if (session->duration_ns)
-        say("recording process %d for %s; Ctrl-C ends it early", session->target.pid,
+        say("recording process %d%s for %s; Ctrl-C ends it early", session->target.pid, whom,
             timespan_format(session->duration_ns, " ", time));
     else
-        say("recording process %d until Ctrl-C", session->target.pid);
-
-    struct timespec timeout = timespec_from_ns(session->duration_ns);
-    int ready =
-        ppoll(&(struct pollfd){ .fd = lease }, 1, session->duration_ns ? &timeout : NULL, &usual);
-    sigprocmask(SIG_SETMASK, &usual, NULL);
-    return ready <= 0;
+        say("recording process %d%s until Ctrl-C", session->target.pid, whom);
 }
 
-static int ask(const struct session *session, const struct request *request, struct reply *reply)
+static int save(const struct session *session, struct lease *lease)
 {
-    struct error error;
-    if (client_ask(&session->target, request, reply, &error))
-        return fail_with(STATUS_FAILED, "%s", error.text);
-    if (reply->failed)
-        reply_print(reply, STDERR_FILENO);
-    return reply->failed ? STATUS_FAILED : STATUS_OK;
-}
-
-/* Says those lines of a reply that start with `mark`, without its first `skipped` bytes. */
-static void pass_on(struct reply *reply, const char *mark, size_t skipped)
-{
-    char *rest = reply->text.size ? (char *)buffer_text(&reply->text) : NULL;
-    for (const char *line; (line = strsep(&rest, "\n"));)
-        if (text_starts_with(line, mark))
-            say("%s", line + skipped);
-}
-
-/* A process gives each notice once, which may have been in an earlier recording. */
-static void pass_on_notices(const struct session *session)
-{
-    struct reply reply;
-    struct error error;
-    if (!client_ask(&session->target, &(struct request){ OPERATION_RUN, .command = "JFR.check" },
-                    &reply, &error))
-        pass_on(&reply, "Notice: ", strlen("Notice: "));
-    reply_free(&reply);
-}
-
-static void tell_of_missing_events(const struct error *error)
-{
-    say("the JVM's own events are missing: %s", error->text);
-}
-
-static void add_jvm_events(struct session *session, struct buffer *chunks)
-{
-    struct error error;
-    int fd = jvm_lease_fetch(&session->jvm, &error);
-    if (fd < 0) {
-        tell_of_missing_events(&error);
-        return;
-    }
-    struct jvm_chunks jvm = { 0 };
-    struct jvm_join join = { .pid = (uint64_t)session->target.own_pid };
-    for (size_t i = 0; i < BUFFER_COUNT(chunks, struct chunk_file); i++)
-        join.stop_ns = BUFFER_ITEMS(chunks, struct chunk_file)[i].end_ns;
-    jvm_chunks_read_file(&jvm, fd);
-    int failure = jvm_join(&join, &jvm, chunks);
-    if (failure)
-        say("cannot add the JVM's own events: %s", error_describe(-failure));
-    else if (join.damaged_chunks || !jvm.is_complete)
-        say("some chunks were damaged, so events may be missing");
-    jvm_chunks_free(&jvm);
-}
-
-static int save(struct session *session, struct reply *reply, struct error *error)
-{
-    if (!session->jvm.guard || reply->file < 0)
-        return reply_save(reply, session->output, error);
     struct buffer chunks = { 0 };
-    chunk_list_file(reply->file, &chunks);
-    reply->file = -1;
-    add_jvm_events(session, &chunks);
-    int failure = chunk_files_write(&chunks, session->output, NULL, error);
-    chunk_files_free(&chunks);
-    return failure;
-}
-
-static int collect(struct session *session)
-{
-    char stop[UNDO_SIZE];
-    snprintf(stop, sizeof stop, "JFR.stop name=%s filename=" FETCHED_FILE, session->name);
-    struct reply reply;
     struct error error;
-    int status = ask(session, &(struct request){ OPERATION_FETCH, .command = stop }, &reply);
-    if (!status && save(session, &reply, &error))
+    char path[PATH_MAX];
+    run_output_path(path, session->pattern, (uint64_t)session->target.pid, false);
+    int status = lease_fetch(lease, &chunks);
+    if (!status && chunk_files_write(&chunks, path, NULL, &error))
         status = fail_with(STATUS_FAILED, "%s", error.text);
-    reply_free(&reply);
-    if (status)
-        return status;
-    pass_on_notices(session);
-    run_summary_print_file(session->output);
-    return STATUS_OK;
-}
-
-static int record_for_a_while(struct session *session)
-{
-    char undo[UNDO_SIZE];
-    snprintf(undo, sizeof undo, "JFR.stop name=%s", session->name);
-    const struct request start = { OPERATION_RUN, buffer_text(&session->start), .undo = undo };
-    struct reply lease;
-    int status = ask(session, &start, &lease);
-    if (!status) {
-        pass_on(&lease, "Warning!", 0);
-        status = wait_out(session, lease.connection)
-                     ? collect(session)
-                     : fail_with(STATUS_FAILED,
-                                 "process %d has ended or made an exec, and the recording with it; "
-                                 "'flyrec record' follows a process to its end",
-                                 session->target.pid);
-    }
-    reply_free(&lease);
+    chunk_files_free(&chunks);
+    if (!status)
+        run_summary_print_file(path);
     return status;
 }
 
-/* Any other failure to connect is told by the first request. */
-static int load_if_absent(const struct target *target)
+static int record_inside(struct session *session, const struct arguments *arguments)
 {
-    struct error error;
-    int fd = target_connect(target, &error);
-    if (fd >= 0)
-        close(fd);
-    bool is_absent = fd == -ENOENT || fd == -ECONNREFUSED || fd == -ENOTSOCK;
-    return is_absent && attach_jvm_load(target, &error) ? fail_with(STATUS_FAILED, "%s", error.text)
-                                                        : STATUS_OK;
+    struct lease lease = { session->target, .duration_ns = session->duration_ns };
+    int status = lease_begin(&lease, arguments);
+    if (!status) {
+        announce(session, "");
+        struct timespec timeout = timespec_from_ns(session->duration_ns);
+        int ready = ppoll(&(struct pollfd){ .fd = lease.reply.connection }, 1,
+                          session->duration_ns ? &timeout : NULL, &session->usual_mask);
+        sigprocmask(SIG_SETMASK, &session->usual_mask, NULL);
+        status = ready > 0 ? lease_tell_lost(&lease) : save(session, &lease);
+    }
+    lease_end(&lease);
+    return status;
+}
+
+/* Those that mean the same for `flyrec record`. `as_record->given` has room for all. */
+static void translate_options(const struct arguments *arguments, struct arguments *as_record)
+{
+    static const enum record_option same[COUNT_OF(options)] = {
+        [ATTACH_CPU] = RECORD_CPU,           [ATTACH_WALL] = RECORD_WALL,
+        [ATTACH_SETTINGS] = RECORD_SETTINGS, [ATTACH_SET] = RECORD_SET,
+        [ATTACH_MAXAGE] = RECORD_MAXAGE,     [ATTACH_MAXSIZE] = RECORD_MAXSIZE,
+    };
+    for (size_t i = 0; i < arguments->given_count; i++) {
+        struct given_option given = { same[arguments->given[i].index], arguments->given[i].value };
+        if (!given.index)
+            continue;
+        as_record->values[given.index] = given.value;
+        as_record->given[as_record->given_count++] = given;
+    }
+}
+
+/* %p is the pid that the user gave, which the process may not know itself by. */
+static void plan_run(const struct session *session, const struct arguments *arguments,
+                     struct run *run)
+{
+    run->engine = session->engine;
+    run->is_partial = true;
+    run->target = (struct run_target){ session->target.pid,
+                                       .with_children = arguments->values[ATTACH_CHILDREN] };
+    char path[PATH_MAX];
+    struct buffer escaped = { 0 };
+    run_output_path(path, session->pattern, (uint64_t)session->target.pid, false);
+    run_escape(&escaped, path);
+    text_copy(run->pattern, PATH_MAX,
+              run->target.with_children ? session->pattern : buffer_text(&escaped));
+    buffer_free(&escaped);
+}
+
+static int follow_run(struct session *session, struct outside_run *outside,
+                      struct insiders *insiders)
+{
+    struct run *run = &outside->run;
+    announce(session, run->target.with_children ? " and its descendants" : " from outside");
+    uint64_t end_ns = session->duration_ns ? clock_monotonic_ns() + session->duration_ns : 0;
+    run->ledger->end_ns = end_ns;
+    bool has_ended = outside_run_wait(outside, end_ns, &session->usual_mask);
+    sigprocmask(SIG_SETMASK, &session->usual_mask, NULL);
+    if (has_ended)
+        say("process %d has ended", session->target.pid);
+    outside_run_finish(outside);
+    insiders_collect(insiders, run);
+    run_summary_print_attached(run, outside->warning.text);
+    return run->lists[RUN_OUTPUTS].count ? STATUS_OK : STATUS_FAILED;
+}
+
+static int record_outside(struct session *session, const struct arguments *arguments)
+{
+    struct outside_run outside = { 0 };
+    struct child_env child_env = { 0 };
+    struct insiders insiders = { 0 };
+    struct arguments as_record = { &attach_command, .given = calloc(arguments->given_count + 1,
+                                                                    sizeof *arguments->given) };
+    if (!as_record.given)
+        return fail_with(STATUS_FAILED, "out of memory");
+    translate_options(arguments, &as_record);
+    struct run *run = &outside.run;
+    plan_run(session, arguments, run);
+    int status = child_env_read(&as_record, run->pattern, &child_env);
+    run->max_age_ns = record_time_of(&as_record, RECORD_MAXAGE);
+    run->max_bytes = record_max_bytes(&as_record);
+    if (!status && run->target.with_children)
+        insiders_begin(&insiders, &run->target, arguments, session->duration_ns);
+    else if (!status &&
+             (arguments->values[ATTACH_JVM_EVENTS] || arguments->values[ATTACH_JVM_SETTINGS]))
+        say("the JVM's own events are missing: process %d is no JVM", session->target.pid);
+    if (!status && !(status = outside_run_start(&outside, &child_env, arguments->operands)))
+        status = follow_run(session, &outside, &insiders);
+    insiders_free(&insiders);
+    run_free(run);
+    child_env_free(&child_env);
+    free(as_record.given);
+    return status;
 }
 
 static int attach(const struct arguments *arguments)
 {
     struct session session = { 0 };
     int status = prepare(&session, arguments);
-    if (!status)
-        status = load_if_absent(&session.target);
-    /* First, so that its start is not in the profile. */
-    struct error error;
-    if (!status && session.jvm_settings[0] &&
-        jvm_lease_start(&session.jvm, &session.target, session.name, session.jvm_settings, &error))
-        tell_of_missing_events(&error);
-    if (!status)
-        status = record_for_a_while(&session);
-    jvm_lease_end(&session.jvm);
-    buffer_free(&session.start);
-    return status;
+    if (status)
+        return status;
+    enum target_kind kind = target_classify(&session.target);
+    bool is_outside =
+        kind == TARGET_PLAIN || (kind != TARGET_LAUNCHER && arguments->values[ATTACH_CHILDREN]);
+    return (is_outside ? record_outside : record_inside)(&session, arguments);
 }
 
 const struct command attach_command = {
     .name = "attach",
     .operands = "PID",
-    .summary = "Record a running JVM, or a process with flyrec, for a while",
+    .summary = "Record a running process for a while",
     .details =
-        "Starts a recording in the process, and writes it on your side. Ctrl-C ends it early, and "
-        "the file is still written. A HotSpot JVM that lacks flyrec is made to load it.",
+        "Any process that you may inspect is recorded from outside, with nothing put into it. One "
+        "that has flyrec in it records itself, and a HotSpot JVM is made to load flyrec.\n"
+        "Ctrl-C ends it early, and the file is still written. From outside, so it is when the "
+        "process ends.",
     .example = "flyrec attach 4711 --duration 10s -o busy.jfr",
     .operand_completions = { &complete_processes },
     COMMAND_OPTIONS(options),

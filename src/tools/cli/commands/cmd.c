@@ -1,10 +1,16 @@
 /* flyrec cmd */
+#include "base/file.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "control/commands.h"
 #include "tools/cli/command.h"
 #include "tools/cli/commands/view.h"
 #include "tools/cli/message.h"
 #include "tools/client/client.h"
+#include "tools/launcher/record_options.h"
+#include "tools/outside/access.h"
+#include "tools/remote/remote_code.h"
+#include "tools/remote/remote_threads.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -125,7 +131,38 @@ static int show_view(const struct target *target, struct call *call)
     return status;
 }
 
-static int send_words(const struct target *target, char *const *words)
+static bool asks_for_threads(const char *line)
+{
+    const char *name = "Thread.print";
+    return text_starts_with(line, name) &&
+           (!line[strlen(name)] || text_is_blank(line[strlen(name)]));
+}
+
+static int print_threads_from_outside(const struct target *target, const char *line,
+                                      enum engine_choice engine)
+{
+    struct error error;
+    if (access_check(target->pid, &(struct process_id){ 0 }, &error) ||
+        access_check_memory(target->pid, &error))
+        return fail_with(STATUS_FAILED, "%s", error.text);
+    struct call call = { "Thread.print", .line = line + strlen("Thread.print") };
+    struct remote_code *code = remote_code_new(
+        &(struct remote_code_spec){ target->pid, target->own_pid, .user = target->user });
+    int failure = commands_parse(&call, &(const struct control_command *){ NULL });
+    if (!failure)
+        failure = remote_thread_print(
+            &call, &(struct remote_process){ target->pid, code ? remote_code_index(code) : NULL,
+                                             .may_stop = engine == ENGINE_PTRACE });
+    int unwritten =
+        file_write(failure ? STDERR_FILENO : STDOUT_FILENO, call.reply.data, call.reply.size);
+    remote_code_free(code);
+    call_free(&call);
+    if (unwritten)
+        return fail_with(STATUS_FAILED, "cannot write the reply: %s", error_describe(-unwritten));
+    return failure ? STATUS_FAILED : STATUS_OK;
+}
+
+static int send_words(const struct target *target, char *const *words, enum engine_choice engine)
 {
     char folder[PATH_MAX];
     char destination[PATH_MAX];
@@ -145,7 +182,14 @@ static int send_words(const struct target *target, char *const *words)
     struct request request = { fetched ? OPERATION_FETCH : OPERATION_RUN, buffer_text(&line),
                                .folder = shared ? folder : NULL };
     struct call call = { .line = request.command };
-    int status = line.failed                ? fail_with(STATUS_FAILED, "out of memory")
+    enum target_kind kind =
+        asks_for_threads(request.command) ? target_classify(target) : TARGET_LISTENER;
+    if (kind == TARGET_JVM)
+        say("process %d is a JVM without flyrec in it, so only jcmd shows its Java frames",
+            target->pid);
+    int status = line.failed ? fail_with(STATUS_FAILED, "out of memory")
+                 : kind == TARGET_PLAIN || kind == TARGET_JVM
+                     ? print_threads_from_outside(target, request.command, engine)
                  : jfr_view_is_asked(&call) ? show_view(target, &call)
                                             : ask(target, &request, fetched ? destination : NULL);
     call_free(&call);
@@ -162,20 +206,29 @@ static int cmd(const struct arguments *arguments)
         return command_refuse(&cmd_command, "'%s' is not a pid", arguments->operands[0]);
     struct target target;
     struct error error;
+    enum engine_choice engine;
+    int status = record_engine_read(arguments, arguments->values[0], &engine);
+    if (status)
+        return status;
     if (target_find(pid, &target, &error))
         return fail_with(STATUS_FAILED, "%s", error.text);
-    return send_words(&target, arguments->operands + 1);
+    return send_words(&target, arguments->operands + 1, engine);
 }
+
+static const struct option_spec options[] = { ENGINE_OPTION };
 
 const struct command cmd_command = {
     .name = "cmd",
     .operands = "PID COMMAND [ARG]...",
     .summary = "Give a running process a command; 'help' lists them",
-    .details = "The process must run under 'flyrec record', or have flyrec linked in and listen. "
-               "Most arguments have the form KEY=VALUE. Relative paths belong to your directory, "
-               "and no signal is sent.",
+    .details =
+        "Thread.print works on any process that you may inspect. For other commands, it must be "
+        "under 'flyrec record' or 'flyrec attach', or have flyrec linked in and listen. "
+        "Most arguments have the form KEY=VALUE. Relative paths belong to your directory, "
+        "and no signal is sent.",
     .example = "flyrec cmd 4711 JFR.dump maxage=10m filename=last.jfr",
     .operand_completions = { &complete_listeners, &complete_request },
+    COMMAND_OPTIONS(options),
     .wraps_command = true,
     .run = cmd,
 };

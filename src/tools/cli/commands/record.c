@@ -1,8 +1,6 @@
 /* flyrec record */
-#include "base/output.h"
 #include "base/text.h"
 #include "protocol/run.h"
-#include "protocol/run_notes.h"
 #include "tools/cli/command.h"
 #include "tools/cli/install_tree.h"
 #include "tools/cli/message.h"
@@ -57,52 +55,16 @@ static const struct option_spec options[] = {
                                NULL },
     [RECORD_SKIP] = { "skip", 0, "GLOB",
                       "Do not record programs whose name or path matches; may be repeated", NULL },
+    [RECORD_ENGINE] = ENGINE_OPTION,
 };
-
-static int resolve_output(const char *given, char pattern[PATH_MAX], struct error *error)
-{
-    char folder[PATH_MAX] = "";
-    if (given[0] != '/' && !getcwd(folder, sizeof folder))
-        return error_system(error, errno, "cannot write %s", given);
-    struct buffer escaped = { 0 };
-    run_escape(&escaped, folder);
-    char example[PATH_MAX];
-    bool fits = path_resolve(pattern, buffer_text(&escaped), given) &&
-                run_output_path(example, pattern, (uint64_t)getpid(), false);
-    buffer_free(&escaped);
-    return fits ? output_check(example, error)
-                : error_system(error, ENAMETOOLONG, "cannot write %s", given);
-}
-
-static int export(const char *variable, struct buffer *value)
-{
-    return value->failed ||
-           (value->size ? setenv(variable, buffer_text(value), true) : unsetenv(variable));
-}
-
-static int request_python_map(void)
-{
-    const char *present = getenv("PYTHONPERFSUPPORT");
-    if (present && *present && !text_equal(present, "0"))
-        return setenv(RUN_PYTHON_VARIABLE, RUN_PYTHON_KEEP_MAP, false);
-    return setenv("PYTHONPERFSUPPORT", "1", true) ||
-           setenv(RUN_PYTHON_VARIABLE, RUN_PYTHON_REMOVE_MAP, true);
-}
 
 static int prepare_environment(const struct run *run, struct child_env *child_env,
                                struct error *error)
 {
     char base[PATH_MAX];
     text_copy(base, (size_t)(text_base_name(run->folder) - run->folder), run->folder);
-    run_join(run->folder);
-    if (setenv(RUN_VARIABLE, run->folder, true) || export(RUN_SKIP_VARIABLE, &child_env->skip) ||
-        export(RUN_OPTIONS_VARIABLE, &child_env->options) ||
-        export(RUN_CAPTURE_VARIABLE, &child_env->capture) ||
-        export(RUN_START_VARIABLE, &child_env->start) ||
-        export(RUN_ALLOC_VARIABLE, &child_env->alloc) ||
-        export(RUN_JVM_VARIABLE, &child_env->jvm) || (child_env->python && request_python_map()))
-        return error_set(error, ENOMEM, "out of memory");
-    return install_tree_preload(base, error);
+    int failure = child_env_export(child_env, run->folder, error);
+    return failure ? failure : install_tree_preload(base, error);
 }
 
 static int launch(struct run *run, struct child_env *child_env, const char *program,
@@ -153,11 +115,14 @@ static int check_and_launch(const char *pattern, struct child_env *child_env,
                        .is_partial = arguments->values[RECORD_IDLE] ||
                                      arguments->values[RECORD_DELAY] ||
                                      arguments->values[RECORD_DURATION] };
+    int status = record_engine_read(arguments, arguments->values[RECORD_ENGINE], &run.engine);
+    if (status)
+        return status;
     text_copy(run.pattern, sizeof run.pattern, pattern);
     if (arguments->values[RECORD_REPOSITORY] &&
         !realpath(arguments->values[RECORD_REPOSITORY], run.repository))
         run.repository[0] = '\0';
-    int status = launch(&run, child_env, program, argv);
+    status = launch(&run, child_env, program, argv);
     run_free(&run);
     return status;
 }
@@ -171,7 +136,7 @@ static int record(const struct arguments *arguments)
     const char *output = arguments->values[RECORD_OUTPUT];
     if (command_refuse_stdout(&record_command, output))
         return STATUS_WRONG_CALL;
-    if (resolve_output(output ? output : "flyrec.jfr", pattern, &error))
+    if (record_resolve_output(output ? output : "flyrec.jfr", pattern, &error))
         return fail_with(STATUS_FAILED,
                          "%s; name a file that you can write, such as -o /tmp/out.jfr", error.text);
 
@@ -189,7 +154,8 @@ const struct command record_command = {
     .summary = "Run a command and record where its CPU time goes",
     .details =
         "COMMAND runs unmodified, with its children. It keeps its stdin, stdout, terminal and exit "
-        "status, and gets the signals that are sent to flyrec. It must be dynamically linked.\n"
+        "status, and gets the signals that are sent to flyrec. Static, Go and musl programs are "
+        "recorded from outside.\n"
         "When it ends, also by a crash or a kill, flyrec writes the recording and prints the "
         "hottest functions on stderr. Until then, 'flyrec cmd PID JFR.dump' with flyrec's own pid "
         "saves what there is.",

@@ -10,7 +10,9 @@
 #include "tools/cli/message.h"
 #include "tools/cli/reading.h"
 #include "tools/cli/screen.h"
+#include "tools/client/attach_jvm.h"
 #include "tools/client/client.h"
+#include "tools/launcher/outside_run.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -23,7 +25,10 @@
 enum { WINDOW_SECONDS = 5, REFRESH_MS = 1000, PLAIN_ROWS = 40, HEADING_ROWS = 8 };
 
 struct watch {
-    struct target target;
+    int pid;
+    struct target target;        /* The process, or else the run that records it from outside. */
+    const struct ledger *ledger; /* Of that run, or NULL. */
+    bool lacks_cpu;
     int lease; /* The connection that keeps our recording going. */
 };
 
@@ -68,7 +73,7 @@ static int open_repositories(const struct watch *watch, struct input *input, str
     int unread = failure ? failure
                          : error_set(error, ENOENT,
                                      "process %d has no repository to read; use 'flyrec attach'",
-                                     watch->target.pid);
+                                     watch->pid);
     for (const char *path = buffer_text(&reply.text);
          !failure && (path = strstr(path, PATH_LABEL "/"));) {
         char folder[PATH_MAX];
@@ -120,9 +125,14 @@ static int draw(const struct watch *watch, unsigned rows, struct buffer *out, st
 
     size_t room = MAX(rows, HEADING_ROWS + 4) - HEADING_ROWS;
     buffer_clear(out);
-    buffer_printf(out, "Process %d used %.1f%% of a core in the last %.1f s\n", watch->target.pid,
-                  percent_of_a_core(&recent, recent.cpu_ns),
-                  (double)recent.window_ns / (double)NS_PER_S);
+    if (watch->lacks_cpu)
+        buffer_printf(
+            out, "Process %d has no CPU samples, as perf events are refused; try --engine ptrace\n",
+            watch->pid);
+    else
+        buffer_printf(out, "Process %d used %.1f%% of a core in the last %.1f s\n", watch->pid,
+                      percent_of_a_core(&recent, recent.cpu_ns),
+                      (double)recent.window_ns / (double)NS_PER_S);
     for (enum ranking ranking = 0; ranking < RANKINGS; ranking++)
         add_ranking(out, &recent, ranking, room / (ranking == RANK_FUNCTIONS ? 2 : 4));
     recent_free(&recent);
@@ -132,8 +142,10 @@ static int draw(const struct watch *watch, unsigned rows, struct buffer *out, st
 
 static int check_lease(const struct watch *watch, int timeout_ms, struct error *error)
 {
-    if (poll(&(struct pollfd){ .fd = watch->lease }, 1, timeout_ms) > 0)
-        return error_set(error, ESRCH, "process %d has ended, or made an exec", watch->target.pid);
+    if (poll(&(struct pollfd){ .fd = watch->lease }, 1, timeout_ms) > 0 ||
+        (watch->ledger && watch->ledger->has_no_targets))
+        return error_set(error, ESRCH, "process %d has ended%s", watch->pid,
+                         watch->ledger ? "" : ", or made an exec");
     return 0;
 }
 
@@ -161,32 +173,68 @@ static int show_until_quit(const struct watch *watch, struct buffer *out, struct
     return failure;
 }
 
-static int top(const struct arguments *arguments)
+static int show(struct watch *watch)
 {
-    int pid;
-    if (arguments->operand_count != 1 || !target_parse_pid(arguments->operands[0], &pid))
-        return command_refuse(&top_command, "top needs one pid; 'flyrec ps' lists them");
-    struct watch watch;
-    struct error error;
-    if (target_find(pid, &watch.target, &error))
-        return fail_with(STATUS_FAILED, "%s", error.text);
-    reading_open(&(struct input){ 0 }, NULL, 0);
-
     char start[128];
     char undo[UNDO_SIZE];
-    snprintf(start, sizeof start, "JFR.start name=top-%d maxage=1m flush-interval=250ms", getpid());
+    snprintf(start, sizeof start, "JFR.start name=top-%d maxage=1m flush-interval=250ms%s",
+             getpid(), watch->ledger ? " settings=profile" : "");
     snprintf(undo, sizeof undo, "JFR.stop name=top-%d", getpid());
+    struct error error;
     struct reply lease;
     struct buffer out = { 0 };
+    reading_open(&(struct input){ 0 }, NULL, 0);
     int failure =
-        ask(&watch, &(struct request){ OPERATION_RUN, start, .undo = undo }, &lease, &error);
-    watch.lease = lease.connection;
+        ask(watch, &(struct request){ OPERATION_RUN, start, .undo = undo }, &lease, &error);
+    watch->lease = lease.connection;
     if (!failure)
-        failure = (isatty(STDOUT_FILENO) ? show_until_quit : show_once)(&watch, &out, &error);
+        failure = (isatty(STDOUT_FILENO) ? show_until_quit : show_once)(watch, &out, &error);
     reply_free(&lease);
     buffer_free(&out);
     return failure ? fail_with(STATUS_FAILED, "%s", error.text) : STATUS_OK;
 }
+
+/* An idle run writes no file, and its collector answers for our own pid. */
+static int show_from_outside(struct watch *watch, enum engine_choice engine, char *const *operands)
+{
+    struct outside_run outside = {
+        .run = { .pattern = "/dev/null", .idle = true, .engine = engine, .target.pid = watch->pid }
+    };
+    struct error error;
+    int status = outside_run_start(&outside, &(struct child_env){ 0 }, operands);
+    if (!status) {
+        watch->ledger = outside.run.ledger;
+        watch->lacks_cpu = outside.warning.text[0];
+        status = target_find(getpid(), &watch->target, &error)
+                     ? fail_with(STATUS_FAILED, "%s", error.text)
+                     : show(watch);
+        outside_run_finish(&outside);
+    }
+    run_free(&outside.run);
+    return status;
+}
+
+static int top(const struct arguments *arguments)
+{
+    struct watch watch = { 0 };
+    struct error error;
+    enum engine_choice engine;
+    if (arguments->operand_count != 1 || !target_parse_pid(arguments->operands[0], &watch.pid))
+        return command_refuse(&top_command, "top needs one pid");
+    int status = record_engine_read(arguments, arguments->values[0], &engine);
+    if (status)
+        return status;
+    if (target_find(watch.pid, &watch.target, &error))
+        return fail_with(STATUS_FAILED, "%s", error.text);
+    watch.pid = watch.target.pid;
+    enum target_kind kind = target_classify(&watch.target);
+    if (kind == TARGET_JVM && attach_jvm_load(&watch.target, &error))
+        return fail_with(STATUS_FAILED, "%s", error.text);
+    return kind == TARGET_PLAIN ? show_from_outside(&watch, engine, arguments->operands)
+                                : show(&watch);
+}
+
+static const struct option_spec options[] = { ENGINE_OPTION };
 
 const struct command top_command = {
     .name = "top",
@@ -195,6 +243,7 @@ const struct command top_command = {
     .details = "Shows the last five seconds, and refreshes each second until q or Ctrl-C. When the "
                "output is not a terminal, it watches for two seconds and prints once.",
     .example = "flyrec top 4711",
-    .operand_completions = { &complete_listeners },
+    .operand_completions = { &complete_processes },
+    COMMAND_OPTIONS(options),
     .run = top,
 };

@@ -1,0 +1,3 @@
+module flyrec/tests
+
+go 1.19
