@@ -106,7 +106,8 @@ const struct builtin_type process_type = {
 
 static const struct flyrec_field child_end_fields[] = {
     BUILTIN_FIELD(child_end, pid, "Child Process Id"),
-    BUILTIN_FIELD(child_end, status, "Exit Status", .description = "-1 if a signal ended it"),
+    BUILTIN_FIELD(child_end, status, "Exit Status",
+                  .description = "-1 if a signal ended it, or if it is not known"),
     BUILTIN_FIELD(child_end, signal, "Signal", .description = "0 if none ended it"),
     BUILTIN_FIELD(child_end, userTime, "User Time", .unit = FLYREC_UNIT_NANOSECONDS),
     BUILTIN_FIELD(child_end, systemTime, "System Time", .unit = FLYREC_UNIT_NANOSECONDS),

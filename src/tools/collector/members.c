@@ -63,6 +63,8 @@ static enum adoption adopt(struct members *members, const char *folder,
                            const struct process_id *process, bool even_if_ended)
 {
     int pid = liveness_find(process, &members->self);
+    if (outsiders_have(&members->outsiders, pid))
+        return ADOPT_LATER;
     int pidfd = pid ? (int)sys_call(SYS_pidfd_open, pid, 0) : -1;
     if (!pid && !even_if_ended)
         return ADOPT_TOO_LATE;
@@ -167,6 +169,19 @@ static void scan(struct members *members)
         is_eager ? now_ns + interval_ns : now_ns - now_ns % NS_PER_S + 2 * NS_PER_S;
 }
 
+/* Has the next scan consider the entries again whose names start so. */
+static void review(struct members *members, const char *name, bool is_command)
+{
+    for (struct dict_entry *entry = members->entries.first; entry; entry = entry->next)
+        if (text_starts_with(text_base_name(entry->key), name))
+            entry->value = 0;
+    if (is_command) {
+        members->has_had_command = false;
+        members->earliest_scan_ns = 0;
+    }
+    members->next_scan_ns = MIN(members->next_scan_ns, members->earliest_scan_ns);
+}
+
 /* Its next program, if there is one, has a spool of its own. */
 static void let_go(struct members *members, struct member *member)
 {
@@ -184,15 +199,7 @@ static void let_go(struct members *members, struct member *member)
             adopt(members, folder, &process, true);
         return;
     }
-    const char *name = text_base_name(folder);
-    for (struct dict_entry *entry = members->entries.first; entry; entry = entry->next)
-        if (text_starts_with(text_base_name(entry->key), name))
-            entry->value = 0;
-    if (is_command) {
-        members->has_had_command = false;
-        members->earliest_scan_ns = 0;
-    }
-    members->next_scan_ns = MIN(members->next_scan_ns, members->earliest_scan_ns);
+    review(members, text_base_name(folder), is_command);
 }
 
 /* Until the next scan, only requests need to wake us for that folder. */
@@ -303,6 +310,9 @@ static void work(struct members *members)
     if (clock_monotonic_ns() >= members->next_scan_ns)
         scan(members);
     uint64_t outside_ns = outsiders_work(&members->outsiders);
+    if (members->roster.wants_review)
+        review(members, "", true);
+    members->roster.wants_review = false;
     uint64_t next_ns = poll_members(members, false);
     if (members->stage != FINISHING || has_work_left(members))
         wait_for_work(members, MIN(MIN(next_ns, outside_ns), members->next_scan_ns));

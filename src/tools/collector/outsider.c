@@ -100,7 +100,7 @@ static struct member *find_origin(const struct outsider *outsider, struct outsid
 static int make_member(struct outsider *outsider, struct outsider_keeper keeper)
 {
     struct roster *roster = keeper.roster;
-    int pidfd = (int)sys_call(SYS_pidfd_open, outsider->pid, 0);
+    int pidfd = fcntl(outsider->pidfd, F_DUPFD_CLOEXEC, 0);
     bool runs = access_is_running(outsider->pid, &outsider->id);
     struct outside_member facts = { outsider->id,
                                     runs ? outsider->pid : 0,
@@ -126,6 +126,7 @@ static int make_member(struct outsider *outsider, struct outsider_keeper keeper)
     }
     if (origin && !origin->is_outside) {
         roster_release(roster, origin);
+        outsider->was_member = true;
         if (runs)
             attach_server_tend(&member->server);
     }
@@ -155,6 +156,8 @@ void outsider_adopt(struct outsider *outsider, struct outsider_keeper keeper)
 static void pass_over(struct outsider *outsider, struct outsider_keeper keeper)
 {
     outsider->state = OUTSIDER_PASSED;
+    keeper.roster->wants_review |=
+        outsider->was_member || outsider->pid == *keeper.roster->run.command_pid;
     outsider_let_go(outsider, keeper);
     remote_space_forget(&outsider->sampled.remote);
 }
@@ -199,6 +202,21 @@ void outsider_decide(struct outsider *outsider, struct outsider_keeper keeper)
         outsider_record(outsider, keeper);
 }
 
+/* A parent with a recorder in it tells of its children itself, and the launcher of its command. */
+static void tell_of_end(const struct outsider *outsider, struct member *member,
+                        struct outsider_keeper keeper, uint64_t used_ns)
+{
+    int status = access_wait_status(outsider->pid, &outsider->id, outsider->pidfd);
+    if (!keeper.run->target.pid && (!keeper.parent || keeper.parent->state == OUTSIDER_PASSED))
+        return;
+    struct child_end end =
+        child_end_of((int)outsider->id.pid, MAX(status, 0), &(struct rusage){ 0 });
+    end.status = status < 0 ? -1 : end.status;
+    end.systemTime = (uint64_t)((double)used_ns * outsider->sampled.system_share);
+    end.userTime = used_ns - end.systemTime;
+    subject_emit(&member->subject, BUILTIN_CHILD_END, &end);
+}
+
 void outsider_let_go(struct outsider *outsider, struct outsider_keeper keeper)
 {
     outsider_adopt(outsider, keeper);
@@ -212,8 +230,11 @@ void outsider_let_go(struct outsider *outsider, struct outsider_keeper keeper)
     struct cpu_usage usage = cpu_usage_take(&member->spool, used_ns, 0);
     if (usage.used)
         subject_emit(&member->subject, BUILTIN_CPU_TIME_USAGE, &usage);
+    bool runs = access_is_running(outsider->pid, &outsider->id);
+    if (!runs)
+        tell_of_end(outsider, member, keeper, used_ns);
     /* Its files may be in a root that only its relatives still lead to. */
-    if (!access_is_running(outsider->pid, &outsider->id) && outsider->sampled.remote.relative_pid)
+    if (!runs && outsider->sampled.remote.relative_pid)
         member->modules.pid = outsider->sampled.remote.relative_pid;
     member->has_ended = true;
     outsider->reported_ns = used_ns;

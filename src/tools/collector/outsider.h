@@ -15,14 +15,14 @@ enum outsider_state {
 
 struct outsider {
     struct outsider *next;
-    int pid, parent_pid;
+    int pid, parent_pid, pidfd;
     struct process_id id;
     enum outsider_state state;
     struct sampled_process sampled;
     struct member *member; /* Made once it has a sample, has lived for a moment, or ends. */
 
     int events_failure; /* As from engines_add. Without events it is polled. */
-    bool has_account, is_forked, awaits_exec, has_lost_records;
+    bool has_account, is_forked, has_forked, was_member, awaits_exec, has_lost_records;
     uint64_t since_ns;
     uint64_t leader_ended_ns;
     uint64_t reported_ns; /* Of its CPU clock, by its last member. */

@@ -50,6 +50,7 @@ static struct outsider *add(struct outsiders *outsiders, int pid, const struct p
     outsiders->first = outsider;
     outsider->pid = pid;
     outsider->id = *id;
+    outsider->pidfd = (int)sys_call(SYS_pidfd_open, pid, 0);
     outsider->sampled = (struct sampled_process){ pid, &outsiders->engines.sampling,
                                                   .has_own_ids = id->pid != (uint64_t)pid };
     struct remote_space *remote = &outsider->sampled.remote;
@@ -73,7 +74,9 @@ struct outsider *outsiders_add_born(struct outsiders *outsiders, const struct ob
     struct process_id id;
     if (!access_identify(birth->pid, &id) || id.start > start + 1)
         id = (struct process_id){ (uint64_t)birth->pid, start, outsiders->run->launcher.namespace };
-    const struct outsider *parent = outsiders_find(outsiders, birth->parent.pid);
+    struct outsider *parent = outsiders_find(outsiders, birth->parent.pid);
+    if (parent)
+        parent->has_forked = true;
     struct outsider *outsider = add(outsiders, birth->pid, &id, parent);
     if (!outsider)
         return NULL;
@@ -189,7 +192,10 @@ void outsiders_attach(struct outsiders *outsiders)
 
 void outsiders_remove(struct outsiders *outsiders, struct outsider *outsider)
 {
+    uint64_t counted_ns = perf_events_release(&outsiders->engines.perf, outsider->pid);
+    outsider->sampled.counted_ns = outsider->has_forked ? 0 : counted_ns;
     outsider_let_go(outsider, outsiders_keeper(outsiders, outsider));
+    file_close(outsider->pidfd);
     struct outsider **link = &outsiders->first;
     while (*link != outsider)
         link = &(*link)->next;

@@ -68,9 +68,16 @@ void outsiders_resume(struct outsiders *outsiders, int folder, const struct proc
     outsiders_add_children(outsiders, pid);
 }
 
-void outsiders_hand_back(struct outsiders *outsiders, struct member *member)
+bool outsiders_have(struct outsiders *outsiders, int pid)
 {
-    outsiders_read_news(outsiders);
+    if (outsiders_find(outsiders, pid))
+        outsiders_read_news(outsiders);
+    const struct outsider *outsider = outsiders_find(outsiders, pid);
+    return outsider && outsider->state == OUTSIDER_RECORDED;
+}
+
+void outsiders_hand_back(const struct outsiders *outsiders, struct member *member)
+{
     const struct outsider *outsider = outsiders_find(outsiders, member->subject.pid);
     struct spool_header *header = member->spool.header;
     if (outsider && outsider->reported_ns > header->cpu_reported_ns)

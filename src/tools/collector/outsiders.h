@@ -28,8 +28,12 @@ bool outsiders_take(struct outsiders *outsiders, int pid, enum outside_occasion 
 /* For a folder that the collector before may have left: goes on with its process. */
 void outsiders_resume(struct outsiders *outsiders, int folder, const struct process_id *process);
 
+/* Whether the process is recorded from outside now. A folder of its own is then of an earlier
+ * program. */
+bool outsiders_have(struct outsiders *outsiders, int pid);
+
 /* For a member that captures by itself: accounts for what was recorded of it from outside. */
-void outsiders_hand_back(struct outsiders *outsiders, struct member *member);
+void outsiders_hand_back(const struct outsiders *outsiders, struct member *member);
 
 /* Takes what the engine has, and does what is due. Returns when there is more to do. */
 uint64_t outsiders_work(struct outsiders *outsiders);

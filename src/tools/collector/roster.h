@@ -10,6 +10,7 @@ struct roster {
     long room; /* For so many more. */
     int inotify;
     struct map by_watch;
+    bool wants_review; /* A process that it has released may capture by itself again. */
 };
 
 void roster_enlist(struct roster *roster, struct member *member);

@@ -102,6 +102,8 @@ bool outside_run_wait(struct outside_run *outside, uint64_t until_ns, const sigs
 
 void outside_run_finish(struct outside_run *outside)
 {
+    const struct run_target *target = &outside->run.target;
+    outside->wait_status = access_wait_status(target->pid, &target->id, outside->pidfd);
     file_close(outside->pidfd);
     collector_link_finish(&outside->link, &(struct child){ 0 });
 }

@@ -10,6 +10,7 @@ struct outside_run {
     struct run run;
     struct collector_link link;
     int pidfd;
+    int wait_status;      /* The target's, once the run is finished; negative if it has none. */
     struct error warning; /* What was said at the start, if anything. */
 };
 

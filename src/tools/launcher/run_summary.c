@@ -319,14 +319,18 @@ static void print_outputs(const struct run *run, const struct child *child)
     buffer_free(&paths);
 }
 
+static void print_ending(const char *name, int status)
+{
+    if (WIFSIGNALED(status))
+        say("%s was killed by signal %d (SIG%s)%s", name, WTERMSIG(status),
+            signal_name(WTERMSIG(status)), WCOREDUMP(status) ? ", and dumped core" : "");
+    else if (WEXITSTATUS(status))
+        say("%s exited with status %d", name, WEXITSTATUS(status));
+}
+
 void run_summary_print(const struct run *run, const struct child *child, const char *command_name)
 {
-    if (WIFSIGNALED(child->status))
-        say("%s was killed by signal %d (SIG%s)%s", command_name, WTERMSIG(child->status),
-            signal_name(WTERMSIG(child->status)),
-            WCOREDUMP(child->status) ? ", and dumped core" : "");
-    else if (WEXITSTATUS(child->status))
-        say("%s exited with status %d", command_name, WEXITSTATUS(child->status));
+    print_ending(command_name, child->status);
     print_notices(run, "");
     print_survivors(run);
     if (run->lists[RUN_OUTPUTS].count)
@@ -337,11 +341,14 @@ void run_summary_print(const struct run *run, const struct child *child, const c
         say("nothing was recorded: %s ended before its recording began", command_name);
 }
 
-void run_summary_print_attached(const struct run *run, const char *told)
+void run_summary_print_attached(const struct run *run, int wait_status, const char *told)
 {
+    char name[32];
+    snprintf(name, sizeof name, "process %d", run->target.pid);
+    print_ending(name, wait_status);
     print_notices(run, told);
     if (run->lists[RUN_OUTPUTS].count)
-        print_outputs(run, &(struct child){ 0 });
+        print_outputs(run, &(struct child){ .pid = (pid_t)run->target.id.pid });
     else if (!run->ledger->unwritten_processes)
         say("nothing was recorded");
 }

@@ -10,4 +10,4 @@ void run_summary_print(const struct run *run, const struct child *child, const c
 void run_summary_print_file(const char *path);
 
 /* For a run from outside. `told` is a notice that has been said already, or empty. */
-void run_summary_print_attached(const struct run *run, const char *told);
+void run_summary_print_attached(const struct run *run, int wait_status, const char *told);

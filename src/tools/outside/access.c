@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -48,6 +49,23 @@ bool access_identify(int pid, struct process_id *process)
 bool access_is_running(int pid, const struct process_id *process)
 {
     return process_is_running(&(struct process_id){ (uint64_t)pid, .start = process->start });
+}
+
+int access_wait_status(int pid, const struct process_id *process, int pidfd)
+{
+    enum { STAT_EXIT_CODE = 52, INFO_EXIT = 1 << 3 };
+    char text[STAT_TEXT_SIZE];
+    const char *state = read_stat(pid, text) ? process_stat_field(text, STAT_STATE) : NULL;
+    if (state && *state == 'Z' && process_stat_number(text, STAT_START) == process->start &&
+        process_stat_field(text, STAT_EXIT_CODE))
+        return (int)process_stat_number(text, STAT_EXIT_CODE);
+    struct {
+        uint64_t mask, group;
+        uint32_t ids[11];
+        int32_t exit_code;
+    } info = { .mask = INFO_EXIT };
+    return ioctl(pidfd, _IOWR(0xff, 11, info), &info) == 0 && info.mask & INFO_EXIT ? info.exit_code
+                                                                                    : -1;
 }
 
 static int64_t read_setting(const char *path)

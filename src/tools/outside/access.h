@@ -10,6 +10,10 @@ bool access_identify(int pid, struct process_id *process);
 /* Whether the process with that pid is this very one, and has not ended. */
 bool access_is_running(int pid, const struct process_id *process);
 
+/* How it has ended, as wait would say; negative if that is not known. Once its parent has waited
+ * for it, that takes Linux 6.15 and a pidfd from before. */
+int access_wait_status(int pid, const struct process_id *process, int pidfd);
+
 /* Fails for a process that we may not inspect, or that has nothing to record. */
 int access_check(int pid, struct process_id *process, struct error *error);
 

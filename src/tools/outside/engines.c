@@ -21,7 +21,7 @@ static void listen_to(const struct engines *engines, int fd)
 
 static uint64_t samples_in_ring(const struct engines *engines)
 {
-    return MAX(engines->perf.rings.bytes / PERF_RECORD_LIMIT, 1);
+    return MAX(engines->perf.queue.rings.bytes / PERF_RECORD_LIMIT, 1);
 }
 
 static uint64_t period_for(const struct engines *engines)
@@ -47,7 +47,7 @@ int engines_add(struct engines *engines, int pid)
 {
     if (engines->choice == ENGINE_PTRACE)
         return engines->ptrace ? -ENOTSUP : -ENOMEM;
-    const struct perf_rings *rings = &engines->perf.rings;
+    const struct perf_rings *rings = &engines->perf.queue.rings;
     bool had_rings = rings->bytes;
     int failure = perf_events_add(&engines->perf, pid);
     for (size_t i = 0; !had_rings && i < PERF_RING_COUNT(rings); i++)
@@ -89,10 +89,7 @@ bool engines_adjust(struct engines *engines, uint64_t wanted_ns)
 
 bool engines_begin(struct engines *engines)
 {
-    if (!engines->ptrace && !perf_rings_have_news(&engines->perf.rings))
-        return false;
-    perf_rings_begin(&engines->perf.rings);
-    return true;
+    return engines->ptrace || perf_queue_begin(&engines->perf.queue);
 }
 
 bool engines_next(struct engines *engines, struct observation *seen)
@@ -103,7 +100,7 @@ bool engines_next(struct engines *engines, struct observation *seen)
 
 uint64_t engines_patience_ns(const struct engines *engines)
 {
-    uint64_t ring_ns = engines->perf.period_ns * samples_in_ring(engines);
+    uint64_t ring_ns = engines->perf.queue.ring_ns;
     return ring_ns ? MIN(ring_ns / 4, LONGEST_PATIENCE_NS) : 0;
 }
 

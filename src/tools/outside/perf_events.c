@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 /* A thread that starts while the events are opened may have inherited all, some or none. So it gets
  * its own too, and `sources` keeps it from counting twice. */
@@ -14,6 +15,14 @@ enum { LISTINGS = 3, MAX_SOURCES = 1 << 16 };
 
 /* Of perf_event_attr's flags, since Linux 5.13. Older headers do not name it. */
 #define ONLY_THREADS_INHERIT (UINT64_C(1) << 35)
+
+struct owned_event {
+    int fd;
+    int pid; /* 0 once it is released. */
+};
+
+#define OWNED(fds) BUFFER_ITEMS(fds, struct owned_event)
+#define OWNED_COUNT(fds) BUFFER_COUNT(fds, struct owned_event)
 
 static int open_with(struct perf_event_attr *attributes, int tid, int processor)
 {
@@ -38,16 +47,16 @@ static int open_event(const struct perf_events *events, int tid, int processor)
     return fd == -EINVAL ? open_with(&attributes, tid, processor) : fd;
 }
 
-static int add_thread(struct perf_events *events, int tid)
+static int add_thread(struct perf_events *events, int pid, int tid)
 {
-    for (size_t i = 0; i < PERF_RING_COUNT(&events->rings); i++) {
-        const struct perf_ring *ring = &PERF_RINGS(&events->rings)[i];
-        int fd = buffer_reserve(&events->fds, sizeof(struct pollfd))
+    for (size_t i = 0; i < PERF_RING_COUNT(&events->queue.rings); i++) {
+        const struct perf_ring *ring = &PERF_RINGS(&events->queue.rings)[i];
+        int fd = buffer_reserve(&events->fds, sizeof(struct owned_event))
                      ? open_event(events, tid, ring->processor)
                      : -ENOMEM;
         if (fd < 0)
             return fd == -ESRCH ? 0 : fd;
-        buffer_add(&events->fds, &(struct pollfd){ .fd = fd }, sizeof(struct pollfd));
+        buffer_add(&events->fds, &(struct owned_event){ fd, pid }, sizeof(struct owned_event));
         if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
             return -errno;
     }
@@ -71,8 +80,9 @@ int perf_events_probe(int tid)
 int perf_events_add(struct perf_events *events, int pid)
 {
     int failure = 0;
-    if (!events->rings.bytes && !(failure = perf_rings_open(&events->rings)))
+    if (!events->queue.rings.bytes && !(failure = perf_queue_open(&events->queue)))
         events->lacks_kernel = probe(0, true) != 0;
+    perf_queue_pace(&events->queue, events->period_ns);
     struct map done = { 0 };
     struct buffer tids = { 0 };
     size_t done_before = SIZE_MAX;
@@ -83,7 +93,7 @@ int perf_events_add(struct perf_events *events, int pid)
         for (size_t at = 0; at < BUFFER_COUNT(&tids, int) && !failure; at++) {
             int tid = BUFFER_ITEMS(&tids, int)[at];
             if (!map_get(&done, (uint64_t)tid))
-                failure = map_put(&done, (uint64_t)tid, 1) ? add_thread(events, tid) : -ENOMEM;
+                failure = map_put(&done, (uint64_t)tid, 1) ? add_thread(events, pid, tid) : -ENOMEM;
         }
     }
     map_free(&done);
@@ -100,8 +110,8 @@ struct buffer perf_events_take(struct perf_events *events)
 
 void perf_events_close_taken(struct perf_events *events, struct buffer *fds)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(fds, struct pollfd); i++)
-        file_close(BUFFER_ITEMS(fds, struct pollfd)[i].fd);
+    for (size_t i = 0; i < OWNED_COUNT(fds); i++)
+        file_close(OWNED(fds)[i].fd);
     buffer_free(fds);
     map_free(&events->sources);
 }
@@ -125,8 +135,8 @@ static bool counts(struct perf_events *events, const struct perf_ring *ring, int
 
 static void forget_sources(struct perf_events *events, int tid)
 {
-    for (size_t i = 0; i < PERF_RING_COUNT(&events->rings); i++)
-        map_remove(&events->sources, source_key(&PERF_RINGS(&events->rings)[i], tid));
+    for (size_t i = 0; i < PERF_RING_COUNT(&events->queue.rings); i++)
+        map_remove(&events->sources, source_key(&PERF_RINGS(&events->queue.rings)[i], tid));
 }
 
 struct task_record {
@@ -175,7 +185,6 @@ static bool read_other(struct perf_events *events, const struct perf_ring *ring,
         seen->tid = (int)task->tid;
         seen->parent.pid = (int)task->parent_pid;
         seen->parent.tid = (int)task->parent_tid;
-        events->has_seen_death |= seen->kind == SAW_DEATH;
         if (seen->kind == SAW_BIRTH)
             forget_sources(events, seen->tid);
         return true;
@@ -196,7 +205,7 @@ bool perf_events_next(struct perf_events *events, struct observation *seen)
 {
     struct perf_ring *ring;
     for (const struct perf_event_header *record;
-         (record = perf_rings_next(&events->rings, &ring));) {
+         (record = perf_queue_next(&events->queue, &ring));) {
         *seen = (struct observation){ SAW_SAMPLE, .time_ns = perf_record_time_ns(record),
                                       .amount = events->period_ns };
         if (record->type != PERF_RECORD_SAMPLE) {
@@ -212,16 +221,30 @@ bool perf_events_next(struct perf_events *events, struct observation *seen)
     return false;
 }
 
+uint64_t perf_events_release(struct perf_events *events, int pid)
+{
+    uint64_t sum_ns = 0;
+    for (struct owned_event *each = OWNED(&events->fds);
+         each < OWNED(&events->fds) + OWNED_COUNT(&events->fds); each++) {
+        uint64_t count_ns;
+        if (each->pid == pid && read(each->fd, &count_ns, sizeof count_ns) == sizeof count_ns)
+            sum_ns += count_ns;
+        each->pid = each->pid == pid ? 0 : each->pid;
+    }
+    events->has_released = true;
+    return sum_ns;
+}
+
 void perf_events_tidy(struct perf_events *events)
 {
-    struct pollfd *all = BUFFER_ITEMS(&events->fds, struct pollfd);
-    size_t count = BUFFER_COUNT(&events->fds, struct pollfd);
-    if (!events->has_seen_death || poll(all, count, 0) < 0)
+    if (!events->has_released)
         return;
-    events->has_seen_death = false;
+    events->has_released = false;
+    struct owned_event *all = OWNED(&events->fds);
     size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (all[i].revents & POLLHUP)
+    for (size_t i = 0; i < OWNED_COUNT(&events->fds); i++) {
+        struct pollfd wait = { .fd = all[i].fd };
+        if (!all[i].pid && poll(&wait, 1, 0) > 0 && wait.revents & POLLHUP)
             file_close(all[i].fd);
         else
             all[kept++] = all[i];
@@ -232,5 +255,5 @@ void perf_events_tidy(struct perf_events *events)
 void perf_events_close(struct perf_events *events)
 {
     perf_events_close_taken(events, &events->fds);
-    perf_rings_close(&events->rings);
+    perf_queue_close(&events->queue);
 }

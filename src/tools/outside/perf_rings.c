@@ -60,8 +60,7 @@ int perf_rings_open(struct perf_rings *rings)
         else if (ring.fd != -ENODEV) /* It is offline. */
             failure = ring.fd;
     }
-    rings->room = malloc(PERF_RECORD_LIMIT);
-    if (!failure && (!rings->room || rings->all.failed || !rings->all.size))
+    if (!failure && (rings->all.failed || !rings->all.size))
         failure = -ENOMEM;
     for (rings->bytes = LARGEST_RING; !failure; rings->bytes /= 2) {
         bool is_last = rings->bytes == SMALLEST_RING;
@@ -78,12 +77,22 @@ static uint64_t head_of(const struct perf_ring *ring)
     return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE); /* Pairs with the kernel. */
 }
 
+static uint64_t most_waiting(const struct perf_rings *rings)
+{
+    uint64_t most = 0;
+    for (size_t i = 0; i < PERF_RING_COUNT(rings); i++)
+        most = MAX(most, head_of(&PERF_RINGS(rings)[i]) - PERF_RINGS(rings)[i].tail);
+    return most;
+}
+
 bool perf_rings_have_news(const struct perf_rings *rings)
 {
-    for (size_t i = 0; i < PERF_RING_COUNT(rings); i++)
-        if (head_of(&PERF_RINGS(rings)[i]) != PERF_RINGS(rings)[i].tail)
-            return true;
-    return false;
+    return most_waiting(rings);
+}
+
+bool perf_rings_are_filling(const struct perf_rings *rings)
+{
+    return most_waiting(rings) > rings->bytes / 3;
 }
 
 /* The clock comes first. Whatever led to a record of before that instant is then in a ring too. */
@@ -130,27 +139,21 @@ static void ask_for_losses(const struct perf_ring *ring)
     sched_setaffinity(0, sizeof usual, &usual);
 }
 
-/* Gives the room back, up to the record that was returned last. */
-static void release(const struct perf_rings *rings, struct perf_ring *ring)
+void perf_rings_ask_for_losses(struct perf_rings *rings)
 {
-    uint64_t released = ring->page->data_tail;
-    if (released == ring->tail)
-        return;
-    ring->was_full |= head_of(ring) - released + PERF_RECORD_LIMIT > rings->bytes;
-    __atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE); /* Likewise. */
-    if (ring->was_full && ring->tail == ring->head) {
-        ring->was_full = false;
-        ask_for_losses(ring);
+    for (size_t i = 0; i < PERF_RING_COUNT(rings); i++) {
+        if (PERF_RINGS(rings)[i].was_full)
+            ask_for_losses(&PERF_RINGS(rings)[i]);
+        PERF_RINGS(rings)[i].was_full = false;
     }
 }
 
-const struct perf_event_header *perf_rings_next(struct perf_rings *rings, struct perf_ring **from)
+static struct perf_ring *find_earliest(struct perf_rings *rings)
 {
-    const struct perf_event_header *first = NULL;
+    struct perf_ring *first = NULL;
     uint64_t first_ns = rings->until_ns + 1;
-    for (struct perf_ring *ring = PERF_RINGS(rings);
-         ring < PERF_RINGS(rings) + PERF_RING_COUNT(rings); ring++) {
-        release(rings, ring);
+    for (size_t i = 0; i < PERF_RING_COUNT(rings); i++) {
+        struct perf_ring *ring = &PERF_RINGS(rings)[i];
         if (ring->tail == ring->head)
             continue;
         const struct perf_event_header *record = (void *)byte_at(rings, ring, ring->tail);
@@ -158,20 +161,30 @@ const struct perf_event_header *perf_rings_next(struct perf_rings *rings, struct
         memcpy(&time_ns, byte_at(rings, ring, ring->tail + place_of_time(record)), sizeof time_ns);
         /* In a time namespace, the kernel's clock may be ahead of ours. */
         if (time_ns < first_ns || (!first && time_ns > rings->until_ns + NS_PER_S)) {
-            first = record;
+            first = ring;
             first_ns = time_ns;
-            *from = ring;
         }
     }
-    if (!first)
+    return first;
+}
+
+struct perf_ring *perf_rings_take(struct perf_rings *rings, struct perf_event_header *record)
+{
+    struct perf_ring *ring = find_earliest(rings);
+    if (!ring)
         return NULL;
-    size_t room = rings->bytes - ((*from)->tail & (rings->bytes - 1));
-    (*from)->tail += first->size;
-    if (first->size <= room)
-        return first;
-    memcpy(rings->room, first, room);
-    memcpy((uint8_t *)rings->room + room, byte_at(rings, *from, 0), first->size - room);
-    return (const void *)rings->room;
+    const struct perf_event_header *first = (void *)byte_at(rings, ring, ring->tail);
+    size_t size = first->size;
+    size_t room = rings->bytes - (ring->tail & (rings->bytes - 1));
+    if (size > room) {
+        memcpy(record, first, room);
+        memcpy((uint8_t *)record + room, byte_at(rings, ring, 0), size - room);
+    }
+    perf_record_compact(size > room ? record : first, record);
+    ring->was_full |= head_of(ring) - ring->tail + PERF_RECORD_LIMIT > rings->bytes;
+    ring->tail += size;
+    __atomic_store_n(&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE); /* Likewise. */
+    return ring;
 }
 
 void perf_rings_close(struct perf_rings *rings)
@@ -180,6 +193,5 @@ void perf_rings_close(struct perf_rings *rings)
     for (size_t i = 0; i < PERF_RING_COUNT(rings); i++)
         file_close(PERF_RINGS(rings)[i].fd);
     buffer_free(&rings->all);
-    free(rings->room);
     *rings = (struct perf_rings){ 0 };
 }

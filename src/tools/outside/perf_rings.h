@@ -19,7 +19,6 @@ struct perf_rings {
     struct buffer all;
     size_t bytes; /* Of each. */
     uint64_t until_ns;
-    uint64_t *room; /* For a record that wraps around. */
 };
 
 #define PERF_RINGS(rings) BUFFER_ITEMS(&(rings)->all, struct perf_ring)
@@ -28,13 +27,17 @@ struct perf_rings {
 /* They are as large as the user may lock, within reason. Returns 0 or a negative errno. */
 int perf_rings_open(struct perf_rings *rings);
 
-/* It makes no system call. */
+/* Neither makes a system call. */
 bool perf_rings_have_news(const struct perf_rings *rings);
+bool perf_rings_are_filling(const struct perf_rings *rings);
 
-/* Call the first, and then the second until it gives NULL. That gives the records up to now in the
- * order of their time, each valid until the next call. */
+/* Call the first, and then the second until it gives NULL. That takes out the records up to now in
+ * the order of their time, and gives their ring. `record` has PERF_RECORD_LIMIT bytes. */
 void perf_rings_begin(struct perf_rings *rings);
-const struct perf_event_header *perf_rings_next(struct perf_rings *rings, struct perf_ring **from);
+struct perf_ring *perf_rings_take(struct perf_rings *rings, struct perf_event_header *record);
+
+/* On the thread that opened them, after it has emptied them: has the kernel report its losses. */
+void perf_rings_ask_for_losses(struct perf_rings *rings);
 
 uint64_t perf_record_time_ns(const struct perf_event_header *record);
 

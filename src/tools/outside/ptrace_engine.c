@@ -31,8 +31,8 @@ struct watched {
 
 /* A thread that is to stop. */
 struct awaited {
-    int tid, pid;
-    uint64_t weight_ns;
+    struct running_thread thread;
+    int pid;
     bool is_go;
 };
 
@@ -90,7 +90,7 @@ static struct watched *find_watched(const struct buffer *watched, int pid)
 static struct awaited *find_awaited(const struct ptrace_engine *engine, int tid)
 {
     for (size_t i = 0; i < BUFFER_COUNT(&engine->awaited, struct awaited); i++)
-        if (BUFFER_ITEMS(&engine->awaited, struct awaited)[i].tid == tid)
+        if (BUFFER_ITEMS(&engine->awaited, struct awaited)[i].thread.tid == tid)
             return &BUFFER_ITEMS(&engine->awaited, struct awaited)[i];
     return NULL;
 }
@@ -102,20 +102,27 @@ static void drop_awaited(struct ptrace_engine *engine, struct awaited *awaited)
                             struct awaited)[BUFFER_COUNT(&engine->awaited, struct awaited)];
 }
 
-/* A thread that was in an exec stops under its process's id. */
+/* A thread that was in an exec stops under its process's id. One that was about to sleep, or was
+ * waking, used no CPU time where it is found. */
 static void take_sample(struct ptrace_engine *engine, const struct thread_stop *stop)
 {
     struct awaited *awaited = find_awaited(engine, stop->tid);
     struct observation seen = { SAW_SAMPLE, .tid = stop->tid, .time_ns = clock_monotonic_ns() };
+    bool was_idle =
+        stop->call == TRACED_WAITING || (awaited && stop->call == TRACED_AFTER_WAIT &&
+                                         running_thread_was_waking(awaited->pid, &awaited->thread));
     seen.sample.has_user_stack =
-        awaited && thread_stop_copy(stop, awaited->is_go, &engine->room, &seen.sample.copy);
+        awaited && !was_idle &&
+        thread_stop_copy(stop, awaited->is_go, &engine->room, &seen.sample.copy);
     thread_stop_end(stop);
     if (!awaited)
         return;
     seen.pid = awaited->pid;
-    seen.amount = awaited->weight_ns;
+    seen.amount = awaited->thread.weight_ns;
     drop_awaited(engine, awaited);
     struct watched *watched = find_watched(&engine->watched, seen.pid);
+    if (was_idle && watched)
+        running_threads_give_back(&watched->threads, seen.tid, seen.amount);
     if (seen.sample.has_user_stack && !queue(engine, &seen) && watched)
         watched->lost++;
 }
@@ -126,15 +133,15 @@ static void stop_running_threads(struct ptrace_engine *engine, struct watched *w
     running_threads_begin(&watched->threads);
     struct awaited next = { .pid = target->pid, .is_go = target->is_go };
     while (buffer_reserve(&engine->awaited, sizeof next) &&
-           running_threads_next(&watched->threads, target->period_ns, &next.tid, &next.weight_ns)) {
-        struct awaited *awaited = find_awaited(engine, next.tid);
-        int failure = awaited ? 0 : thread_stop_begin(next.tid);
+           running_threads_next(&watched->threads, target->period_ns, &next.thread)) {
+        struct awaited *awaited = find_awaited(engine, next.thread.tid);
+        int failure = awaited ? 0 : thread_stop_begin(next.thread.tid);
         if (awaited)
-            awaited->weight_ns += next.weight_ns;
+            awaited->thread.weight_ns += next.thread.weight_ns;
         else if (!failure)
             buffer_add(&engine->awaited, &next, sizeof next);
         /* One that is ending is refused too. */
-        else if (failure != -ESRCH && running_threads_has(&watched->threads, next.tid)) {
+        else if (failure != -ESRCH && running_threads_has(&watched->threads, next.thread.tid)) {
             watched->lost++;
             watched->refusal = failure;
         }
@@ -189,7 +196,7 @@ static void *run(void *argument)
             take_sample(engine, &stop);
         for (size_t i = BUFFER_COUNT(&engine->awaited, struct awaited); i--;) {
             struct awaited *each = &BUFFER_ITEMS(&engine->awaited, struct awaited)[i];
-            if (sys_call(SYS_tgkill, each->pid, each->tid, 0) == -ESRCH)
+            if (sys_call(SYS_tgkill, each->pid, each->thread.tid, 0) == -ESRCH)
                 drop_awaited(engine, each);
         }
         struct timespec until = timespec_from_ns(next_ns);

@@ -11,11 +11,14 @@
 #define SURVEY_REST_NS NS_PER_MS
 
 /* The most that one sample weighs. The rest goes to the next ones. */
-enum { MOST_PERIODS = 8 };
+enum { MOST_PERIODS = 32 };
+
+/* In one round. A thread that gets a processor more often is one that sleeps in between. */
+enum { FEW_SLICES = 4 };
 
 struct known_thread {
     int tid;
-    uint64_t cpu_ns, given_ns, ran_ns;
+    uint64_t cpu_ns, given_ns, ran_ns, queued_ns, slices;
 };
 
 #define ALL(buffer) BUFFER_ITEMS(buffer, struct known_thread)
@@ -71,26 +74,49 @@ bool running_threads_has(const struct running_threads *threads, int tid)
            !status.is_dead && status.state == SAMPLE_RUNNABLE;
 }
 
-bool running_threads_next(struct running_threads *threads, uint64_t period_ns, int *tid,
-                          uint64_t *weight_ns)
+static struct sched_counters counters_of(int pid, int tid)
+{
+    struct sched_counters counters = { 0 };
+    thread_files_counters(&(struct thread_files){ pid, .tid = tid }, &counters);
+    return counters;
+}
+
+bool running_threads_next(struct running_threads *threads, uint64_t period_ns,
+                          struct running_thread *next)
 {
     while (threads->next < COUNT(&threads->all)) {
         struct known_thread *each = &ALL(&threads->all)[threads->next++];
         if (!threads->is_survey && threads->now_ns - each->ran_ns > LATELY_NS)
             continue;
-        uint64_t cpu_ns = thread_cpu_ns(threads->pid, each->tid);
-        if (cpu_ns <= each->cpu_ns)
+        struct sched_counters now = counters_of(threads->pid, each->tid);
+        if (now.cpu_ns <= each->cpu_ns)
             continue;
-        each->cpu_ns = cpu_ns;
-        each->ran_ns = threads->now_ns;
-        if (cpu_ns - each->given_ns < period_ns / 2 || !running_threads_has(threads, each->tid))
+        uint64_t ready_ns = now.cpu_ns + now.queued_ns - each->cpu_ns - each->queued_ns;
+        bool sleeps = now.slices - each->slices > FEW_SLICES ||
+                      ready_ns < (threads->now_ns - each->ran_ns) / 2;
+        *each = (struct known_thread){ each->tid,       now.cpu_ns,    each->given_ns,
+                                       threads->now_ns, now.queued_ns, now.slices };
+        if (now.cpu_ns - each->given_ns < period_ns / 2 || !running_threads_has(threads, each->tid))
             continue;
-        *tid = each->tid;
-        *weight_ns = MIN(cpu_ns - each->given_ns, MOST_PERIODS * period_ns);
-        each->given_ns += *weight_ns;
+        *next = (struct running_thread){ each->tid,
+                                         MIN(now.cpu_ns - each->given_ns, MOST_PERIODS * period_ns),
+                                         sleeps ? counters_of(threads->pid, each->tid).slices : 0 };
+        each->given_ns += next->weight_ns;
         return true;
     }
     return false;
+}
+
+bool running_thread_was_waking(int pid, const struct running_thread *thread)
+{
+    return thread->slices && counters_of(pid, thread->tid).slices != thread->slices;
+}
+
+void running_threads_give_back(struct running_threads *threads, int tid, uint64_t weight_ns)
+{
+    for (size_t i = 0; i < COUNT(&threads->all); i++)
+        if (ALL(&threads->all)[i].tid == tid)
+            ALL(&threads->all)[i].given_ns -= MIN(weight_ns, ALL(&threads->all)[i].given_ns);
 }
 
 void running_threads_free(struct running_threads *threads)

@@ -17,9 +17,21 @@ struct running_threads {
 /* Begins a round. */
 void running_threads_begin(struct running_threads *threads);
 
-/* Gives a running thread that is due, and the CPU time since it last was. False at the end. */
-bool running_threads_next(struct running_threads *threads, uint64_t period_ns, int *tid,
-                          uint64_t *weight_ns);
+struct running_thread {
+    int tid;
+    uint64_t weight_ns; /* Its CPU time since it was last given. */
+    uint64_t slices;    /* How often it has got a processor; 0 if it has hardly slept of late. */
+};
+
+/* Gives a running thread that is due. False at the end. */
+bool running_threads_next(struct running_threads *threads, uint64_t period_ns,
+                          struct running_thread *next);
+
+/* For one that has stopped since: whether it may just have been waking, and not running. */
+bool running_thread_was_waking(int pid, const struct running_thread *thread);
+
+/* For a sample that has come to nothing: its weight goes to the thread's next. */
+void running_threads_give_back(struct running_threads *threads, int tid, uint64_t weight_ns);
 
 /* Whether that thread is running still. */
 bool running_threads_has(const struct running_threads *threads, int tid);

@@ -105,6 +105,7 @@ static void open_listed(struct sampled_process *process, bool from_now)
 void sampled_process_begin(struct sampled_process *process, bool is_new)
 {
     process->clock_ns = clock_cpu_ns(clock_of_process(process->pid));
+    process->counted_from_ns = process->clock_ns;
     process->base_ns = is_new ? 0 : process->clock_ns;
     process->known_ns = process->clock_ns - process->base_ns;
     open_listed(process, true);
@@ -290,6 +291,12 @@ void sampled_process_balance(struct sampled_process *process)
     uint64_t clock_ns = clock_cpu_ns(clock_of_process(process->pid));
     bool has_run = clock_ns > process->clock_ns;
     process->clock_ns = MAX(process->clock_ns, clock_ns);
+    uint64_t coarse_ns =
+        has_run ? clock_cpu_ns(clock_of_process_by_jiffies(process->pid, false)) : 0;
+    uint64_t user_ns =
+        coarse_ns ? clock_cpu_ns(clock_of_process_by_jiffies(process->pid, true)) : 0;
+    if (coarse_ns > user_ns)
+        process->system_share = 1 - (double)user_ns / (double)coarse_ns;
     bool has_ended_ones = false;
     FOR_EACH_ACCOUNT(account, process)
     {
@@ -316,6 +323,7 @@ void sampled_process_balance(struct sampled_process *process)
 
 void sampled_process_recount(struct sampled_process *process)
 {
+    process->counted_from_ns = clock_cpu_ns(clock_of_process(process->pid));
     FOR_EACH_ACCOUNT(account, process)
     account->is_counted &= account->has_ended;
 }
@@ -325,10 +333,17 @@ uint64_t sampled_process_end(struct sampled_process *process)
     uint64_t clock_ns = clock_cpu_ns(clock_of_process(process->pid));
     if (clock_ns > process->clock_ns && process->spool)
         survey(process);
+    /* Of a lone thread that is gone, only the events know. */
+    uint64_t counted_ns = process->counted_ns ? process->counted_from_ns + process->counted_ns : 0;
+    struct account *lone =
+        process->threads.count == 1 && !clock_ns ? find(process, process->pid) : NULL;
+    if (lone && counted_ns > process->base_ns + process->known_ns)
+        raise_used(process, lone,
+                   lone->used_ns + counted_ns - process->base_ns - process->known_ns);
     FOR_EACH_ACCOUNT(account, process)
     settle(process, account);
     map_free(&process->threads);
     process->spool = NULL;
-    process->clock_ns = MAX(process->clock_ns, clock_ns);
+    process->clock_ns = MAX(process->clock_ns, clock_ns ? clock_ns : counted_ns);
     return MAX(process->clock_ns, process->base_ns + process->known_ns);
 }

@@ -27,7 +27,11 @@ struct sampled_process {
     struct map threads;
     uint64_t base_ns;  /* Its CPU clock when the account was opened. */
     uint64_t known_ns; /* What its threads are known to have used since. */
-    uint64_t clock_ns;
+    uint64_t clock_ns,
+        counted_from_ns; /* Its CPU clock of late, and when its events were opened. */
+    uint64_t
+        counted_ns; /* The caller's: what those have counted by its end, if that is all its own. */
+    double system_share;
     uint64_t next_survey_ns;
     bool has_lost;    /* Samples, so what is missing now is owed to nobody. */
     bool has_strayed; /* A walk has met code in no known mapping. */

@@ -2,6 +2,7 @@
 
 #include "tools/remote/perf_registers.h"
 
+#include <string.h>
 #include <time.h>
 
 struct perf_event_attr perf_sample_attributes(uint64_t period_ns, bool with_kernel)
@@ -64,4 +65,21 @@ bool perf_sample_parse(const struct perf_event_header *record, struct perf_sampl
         copy->size = MIN(at[room / sizeof *at], room);
     sample->has_user_stack = true;
     return true;
+}
+
+void perf_record_compact(const struct perf_event_header *record, struct perf_event_header *out)
+{
+    struct perf_sample sample;
+    if (record->type != PERF_RECORD_SAMPLE || !perf_sample_parse(record, &sample) ||
+        !sample.copy.size) {
+        memmove(out, record, record->size);
+        return;
+    }
+    size_t start = (size_t)(sample.copy.bytes - (const uint8_t *)record);
+    uint64_t filled = sample.copy.size;
+    uint64_t room = ALIGN_UP(filled, sizeof room);
+    memmove(out, record, start + room);
+    memcpy((uint8_t *)out + start - sizeof room, &room, sizeof room);
+    memcpy((uint8_t *)out + start + room, &filled, sizeof filled);
+    out->size = (uint16_t)(start + room + sizeof filled);
 }

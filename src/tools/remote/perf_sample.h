@@ -21,3 +21,7 @@ struct perf_event_attr perf_sample_attributes(uint64_t period_ns, bool with_kern
 
 /* The sample points into the record, which is aligned to 8. False if that is cut short. */
 bool perf_sample_parse(const struct perf_event_header *record, struct perf_sample *sample);
+
+/* Leaves out the stack's unused room, which is most of the record. `out` has PERF_RECORD_LIMIT
+ * bytes, and may be the record itself. Any other record is copied as it is. */
+void perf_record_compact(const struct perf_event_header *record, struct perf_event_header *out);

@@ -27,7 +27,8 @@ static bool find_stopped(struct thread_stop *stop)
     if (waitid(P_ALL, 0, &info, WEXITED | WSTOPPED | WNOWAIT | ANY_TRACEE) || !info.si_pid)
         return false;
     bool is_for_signal = info.si_code == CLD_TRAPPED && info.si_status >> 8 != PTRACE_EVENT_STOP;
-    *stop = (struct thread_stop){ info.si_pid, is_for_signal ? info.si_status : 0 };
+    *stop = (struct thread_stop){ info.si_pid, is_for_signal ? info.si_status : 0,
+                                  traced_call_resume(info.si_pid) };
     if (info.si_code != CLD_TRAPPED)
         waitid(P_PID, (id_t)info.si_pid, &info, WEXITED | ANY_TRACEE);
     return true;
@@ -77,6 +78,5 @@ bool thread_stop_copy(const struct thread_stop *stop, bool with_returns, struct 
 /* One whose process is stopping stops again by itself. */
 void thread_stop_end(const struct thread_stop *stop)
 {
-    traced_call_resume(stop->tid);
     ptrace(PTRACE_DETACH, stop->tid, 0, (long)stop->signal);
 }

@@ -14,9 +14,17 @@ struct stop_room {
     uint8_t stack[STOPPED_STACK_BYTES];
 };
 
+/* Where a stop has found its thread. */
+enum traced_call {
+    TRACED_AT_WORK,
+    TRACED_AFTER_WAIT, /* Back from a call that does little but wait. */
+    TRACED_WAITING,
+};
+
 struct thread_stop {
     int tid;
     int signal; /* That it was about to get, or 0. */
+    enum traced_call call;
 };
 
 /* Returns 0 or a negative errno. It stops once it has a processor, and must then be ended. */
@@ -37,4 +45,4 @@ bool traced_registers_read(int tid, struct register_set *set);
 
 /* A stop ends some waits with EINTR, as epoll_wait's. This has the kernel begin such a call again,
  * unless it runs a signal handler first. */
-void traced_call_resume(int tid);
+enum traced_call traced_call_resume(int tid);

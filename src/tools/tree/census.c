@@ -118,6 +118,10 @@ static void add_folder(struct census *census, struct index *index, const char *e
     folder->was_listed = true;
     struct process_id id;
     bool is_process = open_folder(folder, &id) && hash_id(&id) != hash_id(&census->run->launcher);
+    struct stat status = { 0 };
+    fstatat(folder->fd, PROCESS_DIR_ID_FILE, &status, AT_SYMLINK_NOFOLLOW);
+    folder->made_ns =
+        timespec_to_ns(status.st_mtim) + (strstr(entry, PROCESS_DIR_OUTSIDE_SUFFIX) != NULL);
     close_folder(folder);
     struct census_process *process = is_process ? add_process(census, index, &id) : NULL;
     if (!process) {
@@ -126,8 +130,9 @@ static void add_folder(struct census *census, struct index *index, const char *e
         return;
     }
     struct census_folder **link = &process->folders;
-    while (*link)
+    while (*link && (*link)->made_ns <= folder->made_ns)
         link = &(*link)->next;
+    folder->next = *link;
     *link = folder;
 }
 

@@ -11,8 +11,9 @@
 struct census_folder {
     struct census_folder *next;
     uint64_t hash;
-    bool was_listed; /* By the last update. */
-    int fd;          /* This and `path` are valid between census_open and census_close. */
+    uint64_t made_ns; /* They are in that order. */
+    bool was_listed;  /* By the last update. */
+    int fd;           /* This and `path` are valid between census_open and census_close. */
     char *path;
     char entry[]; /* In a folder of the run: the folder itself, or a link to it. */
 };

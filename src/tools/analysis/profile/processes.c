@@ -116,7 +116,15 @@ static void add_program(struct reading *reading, struct recorded_process *proces
     if (process->program && process->program->command_line == program.command_line)
         return;
     program.name = program.name ? program.name : called_name(reading, &program);
-    program.earlier = process->program;
+    /* A process with several keepers may have its chunks out of order. */
+    if (process->program && program.seen_ns < process->program->seen_ns) {
+        struct recorded_program later = *process->program;
+        program.earlier = later.earlier;
+        later.earlier = (void *)arena_copy(&reading->list->programs, &program, sizeof program);
+        program = later;
+    } else {
+        program.earlier = process->program;
+    }
     process->program = (void *)arena_copy(&reading->list->programs, &program, sizeof program);
     process->name = program.name;
     reading->has_failed |= !process->program;
@@ -148,8 +156,8 @@ static void take_start(struct reading *reading, struct jfr_value event, const ch
     add_program(reading, process,
                 (struct recorded_program){
                     is_jvm ? "java" : NULL, text_base_name(text_of(reading, event, "executable")),
-                    text_of(reading, event, is_jvm ? "javaArguments" : "commandLine"), NULL,
-                    is_jvm });
+                    text_of(reading, event, is_jvm ? "javaArguments" : "commandLine"), NULL, is_jvm,
+                    now_ns });
     if (!process->ending)
         process->last_ns = MAX(process->last_ns, is_unrecorded ? now_ns : reading->chunk_end_ns);
 }
@@ -208,6 +216,7 @@ static void take_fact(struct reading *reading, struct jfr_value event, enum kind
         return;
     process->is_command |= kind == EXIT;
     process->has_crashed |= kind == CRASH;
+    process->is_in_reaped |= kind == REAPED && reaper != pid;
     if (kind == REAPED)
         process->reaped_ns = cpu_time_in(event);
     process->has_samples |= kind == SAMPLE;
@@ -289,9 +298,28 @@ static int read_chunk(struct chunk_job *job)
     return failure;
 }
 
+/* A parent that is recorded from outside reports no children, but its own figure includes them. */
+static void pass_time_up(struct process_list *list, const struct recorded_process *process)
+{
+    enum { MOST_GENERATIONS = 64 };
+    uint64_t ns = process->cpu_ns + process->children_ns;
+    for (int i = 0; i < MOST_GENERATIONS && !process->is_in_reaped; i++) {
+        const struct dict_entry *place =
+            dict_find(&list->places, &process->parent_pid, sizeof process->parent_pid);
+        struct recorded_process *parent = place ? &PROCESSES(list)[place->value - 1] : NULL;
+        if (!parent || parent == process)
+            return;
+        if (parent->is_in_reaped)
+            parent->reaped_ns -= MIN(ns, parent->reaped_ns);
+        process = parent;
+    }
+}
+
 int process_list_read(struct process_list *list, struct input *input, struct error *error)
 {
     int failure = pass_run(input, 0, read_chunk, list, error);
+    for (size_t i = 0; i < PROCESS_COUNT(list); i++)
+        pass_time_up(list, &PROCESSES(list)[i]);
     /* One that did not exit has not reported its last time. */
     for (size_t i = 0; i < PROCESS_COUNT(list); i++) {
         struct recorded_process *process = &PROCESSES(list)[i];
@@ -336,6 +364,8 @@ void add_process_ending(struct buffer *out, const struct recorded_process *proce
     const char *signal = process->ending == ENDING_KILLED ? libc_signal_name(process->code) : NULL;
     if (signal)
         buffer_printf(out, "SIG%s", signal);
+    else if (process->ending && process->code < 0)
+        buffer_add_text(out, "ended");
     else if (process->ending)
         buffer_printf(out, "%s %d", process->ending == ENDING_KILLED ? "signal" : "exit",
                       process->code);

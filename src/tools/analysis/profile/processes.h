@@ -12,6 +12,7 @@ struct recorded_program {
     const char *file_name, *command_line;
     const struct recorded_program *earlier; /* Of the same process. */
     bool is_jvm;                            /* Only jdk.JVMInformation tells of it. */
+    int64_t seen_ns;
 };
 
 struct recorded_process {
@@ -28,6 +29,7 @@ struct recorded_process {
     bool has_own_total; /* `cpu_ns` is what it reported as it exited. */
     bool is_command;    /* Of `flyrec record`. */
     bool is_unrecorded, has_samples, has_crashed;
+    bool is_in_reaped; /* A parent has reported its end, and with that its CPU time. */
 };
 
 /* Set `most_bytes`, which may be 0 for no limit, and zero the rest. */

@@ -103,7 +103,9 @@ static void add_line_rows(const struct view_profile *profile, const struct buffe
     uint64_t lineless = 0;
     for (size_t i = 0, shown = 0; i < BUFFER_COUNT(rows, struct place_row); i++) {
         const struct place_row *row = &BUFFER_ITEMS(rows, struct place_row)[i];
-        add_saturating(&lineless, row->place.line ? 0 : row->self);
+        bool could_have_line =
+            !is_in_kernel(function_at(&profile->table.functions, row->place.function));
+        add_saturating(&lineless, row->place.line || !could_have_line ? 0 : row->self);
         if (!row->place.line)
             continue;
         char room[PATH_MAX];

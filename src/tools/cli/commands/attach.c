@@ -174,11 +174,11 @@ static int follow_run(struct session *session, struct outside_run *outside,
     run->ledger->end_ns = end_ns;
     bool has_ended = outside_run_wait(outside, end_ns, &session->usual_mask);
     sigprocmask(SIG_SETMASK, &session->usual_mask, NULL);
-    if (has_ended)
-        say("process %d has ended", session->target.pid);
     outside_run_finish(outside);
+    if (has_ended && outside->wait_status <= 0)
+        say("process %d has ended", session->target.pid);
     insiders_collect(insiders, run);
-    run_summary_print_attached(run, outside->warning.text);
+    run_summary_print_attached(run, MAX(outside->wait_status, 0), outside->warning.text);
     return run->lists[RUN_OUTPUTS].count ? STATUS_OK : STATUS_FAILED;
 }
 

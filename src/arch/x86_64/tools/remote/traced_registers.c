@@ -7,8 +7,14 @@
 #include <sys/uio.h>
 #include <sys/user.h>
 
-/* The kernel's own errno for: begin again, unless a handler runs. */
-enum { RESTART_UNLESS_HANDLED = 514 };
+/* The kernel's own errnos for a call that is to begin again. */
+enum { FIRST_RESTART = 512, RESTART_UNLESS_HANDLED = 514, LAST_RESTART = 516 };
+
+static const unsigned waits[] = { SYS_epoll_wait, SYS_epoll_pwait,    SYS_poll,
+                                  SYS_ppoll,      SYS_select,         SYS_pselect6,
+                                  SYS_futex,      SYS_nanosleep,      SYS_clock_nanosleep,
+                                  SYS_wait4,      SYS_waitid,         SYS_accept,
+                                  SYS_accept4,    SYS_rt_sigtimedwait };
 
 static bool read_all(int tid, struct user_regs_struct *all)
 {
@@ -30,11 +36,19 @@ bool traced_registers_read(int tid, struct register_set *set)
 }
 
 /* close has done its work even when it gives EINTR. */
-void traced_call_resume(int tid)
+enum traced_call traced_call_resume(int tid)
 {
     struct user_regs_struct all;
-    if (read_all(tid, &all) && (long)all.orig_rax >= 0 && all.orig_rax != SYS_close &&
-        (long)all.rax == -EINTR)
+    if (!read_all(tid, &all) || (long)all.orig_rax < 0 || all.orig_rax == SYS_close)
+        return TRACED_AT_WORK;
+    long code = -(long)all.rax;
+    if (code == EINTR)
         ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax),
                (long)-RESTART_UNLESS_HANDLED);
+    if (code == EINTR || (code >= FIRST_RESTART && code <= LAST_RESTART))
+        return TRACED_WAITING;
+    for (size_t i = 0; i < COUNT_OF(waits); i++)
+        if (all.orig_rax == waits[i])
+            return TRACED_AFTER_WAIT;
+    return TRACED_AT_WORK;
 }
