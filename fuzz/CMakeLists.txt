@@ -15,7 +15,7 @@ set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
 add_custom_command(OUTPUT seeds.stamp
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/make-seeds ${seeds} $<TARGET_FILE:seed_recorder>
   COMMAND ${CMAKE_COMMAND} -E touch seeds.stamp
-  DEPENDS make-seeds seed_recorder)
+  DEPENDS make-seeds go_table_seed.S seed_recorder)
 add_custom_target(fuzzers DEPENDS seeds.stamp)
 
 file(GLOB sources CONFIGURE_DEPENDS *_fuzz.c)

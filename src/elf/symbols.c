@@ -86,17 +86,24 @@ static void search_table(const struct elf_symbols *symbols, struct search *searc
     }
 }
 
-static void search_index(const struct elf_symbols *symbols, struct search *search)
+/* How many of the index's spans start at or before the address. */
+static size_t count_up_to(const struct elf_symbols *symbols, uint32_t address)
 {
-    const struct elf_span *index = symbols->index;
     size_t end = 0;
     for (size_t high = symbols->count; end < high;) {
         size_t middle = end + (high - end) / 2;
-        if (index[middle].start <= search->address)
+        if (symbols->index[middle].start <= address)
             end = middle + 1;
         else
             high = middle;
     }
+    return end;
+}
+
+static void search_index(const struct elf_symbols *symbols, struct search *search)
+{
+    const struct elf_span *index = symbols->index;
+    size_t end = count_up_to(symbols, search->address);
     for (; end && !matches(search, index[end - 1]); end--)
         if (search->address - index[end - 1].start > symbols->longest)
             return;
@@ -211,6 +218,18 @@ bool elf_symbols_covering(struct elf_symbols *symbols, uint64_t address, struct 
 bool elf_symbols_label_at(struct elf_symbols *symbols, uint64_t address, struct buffer *name)
 {
     return find(symbols, address, true, name);
+}
+
+void elf_symbols_back_to_label(struct elf_symbols *symbols, uint64_t *address)
+{
+    enum { LONGEST_ROUTINE = 512 };
+    uint64_t offset = *address - symbols->base;
+    if (!symbols->index && symbols->table.symbols.size)
+        build_index(symbols);
+    size_t end = offset <= UINT32_MAX ? count_up_to(symbols, (uint32_t)offset) : 0;
+    const struct elf_span *last = end ? &symbols->index[end - 1] : NULL;
+    if (last && !last->size && offset - last->start < LONGEST_ROUTINE)
+        *address = symbols->base + last->start;
 }
 
 void elf_symbols_release(struct elf_symbols *symbols)

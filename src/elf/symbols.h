@@ -27,5 +27,9 @@ SIGNAL_UNSAFE bool elf_symbols_covering(struct elf_symbols *symbols, uint64_t ad
 SIGNAL_UNSAFE bool elf_symbols_label_at(struct elf_symbols *symbols, uint64_t address,
                                         struct buffer *name);
 
+/* Moves the address to the start of a short routine of assembly, whose symbol has no size. Only a
+ * full table is sure to name whatever lies between. */
+SIGNAL_UNSAFE void elf_symbols_back_to_label(struct elf_symbols *symbols, uint64_t *address);
+
 /* Frees the index. Look-ups still work, and build it again. */
 SIGNAL_UNSAFE void elf_symbols_release(struct elf_symbols *symbols);

@@ -192,7 +192,8 @@ static bool look_up(struct namer *namer, struct namer_module *module, uint64_t *
     } else if (!elf_symbols_covering(symbols, *address, symbol) &&
                (symbols == &module->exports ||
                 !elf_symbols_covering(&module->exports, *address, symbol))) {
-        elf_function_start(&module->image, *address, address);
+        if (!elf_function_start(&module->image, *address, address) && symbols != &module->exports)
+            elf_symbols_back_to_label(symbols, address);
         if (!elf_symbols_label_at(symbols, *address, symbol))
             return false;
     }

@@ -52,28 +52,10 @@ refuses() {
     refuses 1 'plain.*Not a directory' record -o plain/out.jfr -- echo ran
 }
 
-@test "a static program is named as such" {
-    cp "$PROGRAMS/spin-static" first
-    cp "$PROGRAMS/spin-static-pie" second
-    refuses 1 'first.*static' record -- ./first 1
-    refuses 1 'second.*static' record -- ./second 1
-}
-
-@test "a script whose interpreter is static is named as such" {
-    cp "$PROGRAMS/spin-static" interpreter
-    echo '#!./interpreter 1' >script
-    chmod +x script
-    refuses 1 static record -- ./script
-}
-
 @test "a set-id program is named as such" {
     # Debian's chage is set-gid, to a group that no user is in.
     [[ -g /usr/bin/chage ]] || skip '/usr/bin/chage is not set-gid here'
     refuses 1 'chage.*set-?(g|u|group-|user-)?(id|ID)' record -- /usr/bin/chage --help
-}
-
-@test "a Go program is named as such" {
-    refuses 1 ' Go ' record -- "$PROGRAMS/like_go"
 }
 
 @test "a refusal leaves an older output as it was" {

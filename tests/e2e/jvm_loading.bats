@@ -128,8 +128,8 @@ attaches_twice() {
 @test "attach sends no signal to what is no JVM, even if it handles SIGQUIT" {
     # shellcheck disable=SC2016
     start_jvm bash -c 'trap "echo signalled" QUIT; echo pid $$; read -r; true'
-    run -1 flyrec attach "$jvm"
-    assert_holds "$output" "is no JVM; start it under 'flyrec record"
+    run -0 flyrec attach --duration 100ms "$jvm"
+    assert_holds "$output" 'from outside'
     end_jvm
     run -1 grep signalled jvm.out
 }

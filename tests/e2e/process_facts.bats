@@ -71,13 +71,14 @@ load lib/linked
 
 @test "a program that cannot be recorded has its parent, command line and start, however it began" {
     local spawn='import os, sys; os.waitpid(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)'
+    cc -m32 -o narrow -x c - <<<'int main(void) { return 0; }'
     flyrec record -- sh -c 'echo $$ >sh; "$1" 1; bash -c "\"$1\" 2; true"; /usr/bin/python3 -c "$2" "$1" 3' \
-        sh "$PROGRAMS/spin-static" "$spawn" 2>/dev/null
+        sh ./narrow "$spawn" 2>/dev/null
     judge flyrec.jfr
     local started
     started=$(of flyrec.UnrecordedProgram)
     for way in 1 2 3; do
-        assert_equal "$(count flyrec.jfr "$started && field(\"commandLine\") ~ /spin-static $way\$/")" 1
+        assert_equal "$(count flyrec.jfr "$started && field(\"commandLine\") ~ /narrow $way\$/")" 1
     done
     assert_some flyrec.jfr "$started && field(\"parentPid\") == $(<./sh) && field(\"processId\") == $(<./sh)"
     for pid in $(list flyrec.jfr flyrec.UnrecordedProgram 'field("pid")'); do

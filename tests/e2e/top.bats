@@ -37,10 +37,10 @@ has_no_recording() {
     run -1 grep -F $'\e[2J' shown
 }
 
-@test "a process that does not listen is refused with what to do" {
-    sleep 60 3>&- &
-    started=$!
-    run -1 flyrec top "$started"
-    assert_match "$output" 'flyrec record'
+@test "a process that has ended is refused, and so is none" {
+    true &
+    wait $!
+    run -1 flyrec top $!
+    assert_holds "$output" 'there is no process'
     run -2 flyrec top
 }

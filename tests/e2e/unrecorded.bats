@@ -45,16 +45,22 @@ named() {
     assert_some flyrec.jfr "$(of flyrec.Notice)"" && index(field(\"message\"), \"$1 ran unrecorded\")"
 }
 
+# from_outside PROGRAM: its samples are there, where perf events are allowed.
+from_outside() {
+    [[ $output != *"$1 ran unrecorded"* ]]
+    judge flyrec.jfr
+    ! "$PROGRAMS/probe_perf" || assert_some flyrec.jfr "sample && stack ~ /$1!greet/"
+}
+
 @test "a musl program runs, however it is started" {
     same -- "$PROGRAMS/spawner" every_way ./musl
-    named ./musl 'is linked with musl'
-    assert_equal "$(grep -c '\./musl ran' <<<"$output")" 1
+    from_outside musl
 }
 
 @test "so does one whose parent has no interposers" {
     same -- ./static ./musl
-    named ./static 'is statically linked'
-    named ./musl 'has another C library'
+    from_outside static
+    from_outside musl
 }
 
 @test "a 32-bit program hears nothing from its loader" {
@@ -62,12 +68,10 @@ named() {
     named ./narrow 'is a 32-bit program'
 }
 
-@test "as the command itself they run too, and keep their status" {
-    for program in ./musl ./narrow; do
-        run -0 --separate-stderr flyrec record -- $program
-        assert_equal "$output" hello
-        assert_holds "$stderr" "$program ran unrecorded" 'nothing was recorded'
-    done
+@test "as the command itself it runs too, and keeps its status" {
+    run -0 --separate-stderr flyrec record -- ./narrow
+    assert_equal "$output" hello
+    assert_holds "$stderr" './narrow ran unrecorded' 'nothing was recorded'
 }
 
 @test "a program on an older glibc runs, and its children are recorded" {
@@ -79,8 +83,8 @@ named() {
         "-Wl,--dynamic-linker=$root/lib64/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath=$root/lib64" \
         "$BATS_TEST_DIRNAME/../programs/foreign/greeter.c"
     same -- ./old ./plain
-    named ./old 'has another C library, or an older glibc'
-    assert_all flyrec.jfr 'has("greet")' 'stack ~ /plain!greet/'
+    from_outside old
+    assert_some flyrec.jfr 'stack ~ /plain!greet/'
 }
 
 @test "sanitized programs are recorded" {
@@ -155,7 +159,7 @@ named() {
 }
 
 @test "names stay text, and many of them are counted" {
-    for i in {1..25}; do ln musl "m$i"$'\e[2J'; done
+    for i in {1..25}; do ln narrow "m$i"$'\e[2J'; done
     run -0 flyrec record -- sh -c 'for program in ./m[0-9]*; do "$program" & done; wait'
     assert_holds "$output" '\x1b[2J ran unrecorded' 'there are 5 more such notices'
     [[ $output != *$'\e'* ]]

@@ -3,12 +3,23 @@
 #include "event_types/scribe.h"
 #include "spool/stack_record.h"
 #include "thread_dump/thread_stack.h"
+#include "tools/remote/remote_memory.h"
 
 enum { MOST_KERNEL_FRAMES = 128 };
 
 static bool is_mapped(const struct remote_space *remote, uintptr_t address)
 {
     return mappings_find(&remote->mappings, address, &(struct module_gap){ 0 });
+}
+
+/* The kernel's copy ends at a page that was never touched, as in a large array. Reading such a page
+ * maps the shared page of zeros there, so that later copies go on. */
+static void fill_holes_above(int pid, const struct stack_copy *copy)
+{
+    static uint8_t ignored[PERF_RECORD_LIMIT];
+    uintptr_t end = copy->start + copy->size;
+    if (end % MIN_PAGE_BYTES == 0 && copy->size < sizeof ignored - MIN_PAGE_BYTES)
+        remote_read_some(pid, ignored, end, sizeof ignored - copy->size);
 }
 
 /* A thread that is ending, or amid an exec, has no stack but the kernel's. */
@@ -38,6 +49,8 @@ bool walked_stack_make(struct walked_stack *stack, struct remote_space *remote, 
     buffer_add(&stack->frames, room.frames, walk.count * sizeof(raw_frame));
     buffer_add(&stack->notes, notes.start, (size_t)(notes.next - notes.start));
     stack->is_truncated = walk.end != WALK_ROOT;
+    if (stack->is_truncated)
+        fill_holes_above(remote->pid, &sample->copy);
     return is_known && walk.end != WALK_NO_RULE;
 }
 

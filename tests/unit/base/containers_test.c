@@ -66,6 +66,24 @@ static void map_finds_and_replaces_values_as_it_grows(void **state)
     map_free(&map);
 }
 
+static void map_finds_the_rest_after_each_removal(void **state)
+{
+    (void)state;
+    enum { COUNT = 300 };
+    struct map map = { 0 };
+    map_remove(&map, 1);
+    for (uint64_t i = 0; i < COUNT; i++)
+        assert_true(map_put(&map, i, i + 1));
+    for (uint64_t gone = 0; gone < COUNT; gone++) {
+        map_remove(&map, gone);
+        map_remove(&map, gone);
+        assert_int_equal(map.count, COUNT - gone - 1);
+        for (uint64_t i = 0; i < COUNT; i++)
+            assert_int_equal(map_get(&map, i), i > gone ? i + 1 : 0);
+    }
+    map_free(&map);
+}
+
 static void dict_keeps_one_entry_per_key_in_the_order_of_adding(void **state)
 {
     (void)state;
@@ -122,6 +140,7 @@ int main(void)
         cmocka_unit_test(buffer_keeps_its_contents_when_it_cannot_grow),
         cmocka_unit_test(arena_objects_are_zeroed_aligned_and_never_move),
         cmocka_unit_test(map_finds_and_replaces_values_as_it_grows),
+        cmocka_unit_test(map_finds_the_rest_after_each_removal),
         cmocka_unit_test(dict_keeps_one_entry_per_key_in_the_order_of_adding),
         cmocka_unit_test(dict_tells_keys_apart_by_their_length),
         cmocka_unit_test(sort_agrees_with_qsort),

@@ -28,6 +28,8 @@ struct emulator {
         struct lazy_register value;
     } stores[MAX_STORES];
     uint64_t branches[BRANCH_BITS / 64]; /* Flipped at each visit. */
+    uintptr_t
+        not_taken; /* Where the last branch did not go, or 0 if the stack has changed since. */
     uintptr_t window_start;
     size_t window_size;
     uint8_t window[WINDOW + DECODE_BYTES];
@@ -141,8 +143,9 @@ static void branch(struct emulator *emulator, int64_t distance)
     size_t bit = hash_word(emulator->pc) % BRANCH_BITS;
     uint64_t *word = &emulator->branches[bit / 64];
     bool is_first_choice = distance > 0 && (way < 2 ? !way : hash_pair(emulator->pc, way) >> 63);
-    if ((*word >> bit % 64 & 1) != is_first_choice)
-        emulator->pc += (uintptr_t)distance;
+    bool is_taken = (*word >> bit % 64 & 1) != is_first_choice;
+    emulator->not_taken = emulator->pc + (is_taken ? 0 : (uintptr_t)distance);
+    emulator->pc += is_taken ? (uintptr_t)distance : 0;
     *word ^= UINT64_C(1) << bit % 64;
 }
 
@@ -150,7 +153,13 @@ static enum outcome execute_group(struct emulator *emulator, const struct instru
 {
     enum { INC, DEC, JUMP = 4, FAR_JUMP, PUSH };
     unsigned operation = step->reg % 8;
-    /* A jump through the GOT is a tail call. Any other could be a switch. */
+    /* A jump through the GOT is a tail call. Any other could be a switch, which has just tested
+     * for its default case. */
+    if (operation == JUMP && !step->is_pc_relative && emulator->not_taken) {
+        emulator->pc = emulator->not_taken;
+        emulator->not_taken = 0;
+        return GOES_ON;
+    }
     if (operation == JUMP || operation == FAR_JUMP)
         return step->is_pc_relative ? RETURNS : DEAD_END;
     if (operation == PUSH)
@@ -283,6 +292,7 @@ static bool follow_one_way(struct emulator *emulator, uintptr_t *caller)
         emulator->registers[i] = walker_locate(walker, i);
     emulator->pc = walker->pc;
     emulator->store_count = 0;
+    emulator->not_taken = 0;
     memset(emulator->branches, 0, sizeof emulator->branches);
     bool has_called = !walker->interrupted;
     unsigned last_step = (emulator->steps + MAX_STEPS) / 2;
@@ -292,7 +302,10 @@ static bool follow_one_way(struct emulator *emulator, uintptr_t *caller)
             return false;
         emulator->pc += step.length;
         has_called |= is_call(&step);
+        uintptr_t sp_before = register_at(emulator, RSP)->value;
         outcome = execute(emulator, &step);
+        if (register_at(emulator, RSP)->value != sp_before)
+            emulator->not_taken = 0;
     }
     uintptr_t sp;
     struct lazy_register top = pop(emulator);

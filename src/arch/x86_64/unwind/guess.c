@@ -1,5 +1,6 @@
 /* The fall-back for code without call-frame information: known instruction sequences first, then
  * the way to the function's return, the frame pointer, and a short search of the stack. */
+#include "arch/x86_64/unwind/decode.h"
 #include "unwind/walker.h"
 
 #include <string.h>
@@ -33,6 +34,11 @@ enum {
 #define CALL_RCX "\xff\xd1"
 #define V8_DISPATCH "\x4b\x8b\x0c\xd7" CALL_RCX /* Through the table of bytecode handlers. */
 #define SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00" SYSCALL
+#define PASS_INT "\x89\xc7" /* A result becomes the first argument. */
+#define PASS_WIDENED "\x48\x63\xf8"
+#define PASS_POINTER "\x48\x89\xc7"
+#define CALL "\xe8"
+#define EXIT_THREAD "\x31\xc0\xb0\x3c" SYSCALL
 
 /* Reads the code around an address. What lies on an unreadable neighbouring page reads as zero. */
 static bool read_window(const struct walker *walker, uint8_t window[BEHIND + AHEAD],
@@ -106,12 +112,32 @@ static int depth_at_function_edge(const uint8_t *code)
     return HAS(code - 1, PUSH_RBP MOV_RSP_TO_RBP) ? 8 : NO_MATCH;
 }
 
-/* _init and _fini are a few instructions between the two that align the stack. */
+/* A load of __gmon_start__, its test, and a call that depends on it. */
+static bool is_like_init(const struct instruction *step)
+{
+    enum { RSP = 4, CALL_INDIRECT = 2 };
+    uint8_t opcode = step->opcode;
+    return !step->map &&
+           (((opcode == 0x8b || opcode == 0x8d) && step->reg != RSP) ||
+            (opcode == 0xc7 && step->rm != RSP) || opcode == 0x85 || opcode == 0x74 ||
+            opcode == CALL_DIRECT || (opcode == 0xff && step->reg % 8 == CALL_INDIRECT));
+}
+
+/* _init and _fini are a few instructions between the two that align the stack. Other functions end
+ * in the same way, after they have taken down more, or begin after this one's end. */
 static int depth_in_init(const uint8_t *code)
 {
-    for (int ahead = 0; ahead <= 20; ahead++)
-        if (HAS(code + ahead, ADD_8_TO_RSP RET))
+    enum { LONGEST_BODY = 20 };
+    uint8_t padded[LONGEST_BODY + DECODE_BYTES + 1] = { 0 };
+    struct instruction step;
+    memcpy(padded, code, MIN(sizeof padded, AHEAD));
+    for (size_t at = 0; at <= LONGEST_BODY && decode_instruction(padded + at, &step);
+         at += step.length) {
+        if (HAS(padded + at, ADD_8_TO_RSP RET))
             return HAS(code, SUB_8_FROM_RSP) ? 0 : 8;
+        if (!(at == 0 && HAS(code, SUB_8_FROM_RSP)) && !is_like_init(&step))
+            break;
+    }
     return NO_MATCH;
 }
 
@@ -255,6 +281,41 @@ static bool guess_by_search(struct walker *walker, struct cfi_rule *rule)
     return false;
 }
 
+/* The loader's _start, under which constructors run, has no entry. Nor has musl's clone. */
+static bool returns_to_root(struct walker *walker, const struct module_site *site,
+                            uintptr_t address)
+{
+    uint8_t window[BEHIND + AHEAD];
+    if (site->entry && address - placement_bias(site->placement) - site->entry < ENTRY_CODE_BYTES)
+        return true;
+    return site->placement && read_around(walker, window, address, true) &&
+           HAS(window + BEHIND, PASS_INT EXIT_THREAD);
+}
+
+/* musl calls main, or a thread's function, and passes the result to exit or pthread_exit. There is
+ * no return to follow from there, but the root is just above. */
+static bool guess_below_root(struct walker *walker, struct cfi_rule *rule)
+{
+    enum { LARGEST_FRAME = 96 };
+    uint8_t window[BEHIND + AHEAD];
+    const uint8_t *code = window + BEHIND;
+    if (walker->interrupted || !read_around(walker, window, walker->pc, true) ||
+        !(HAS(code, PASS_INT CALL) || HAS(code, PASS_WIDENED CALL) || HAS(code, PASS_POINTER CALL)))
+        return false;
+    uintptr_t word;
+    for (int32_t depth = 8;
+         depth < LARGEST_FRAME && walker_read(walker, walker->sp + (uintptr_t)depth, &word);
+         depth += 16) {
+        struct module_site site;
+        if (!walker->space->find_module(walker->space, word, &site, NULL) ||
+            !walker_can_return_to(walker, word, true))
+            continue;
+        *rule = cfi_rule_at_depth(depth);
+        return returns_to_root(walker, &site, word);
+    }
+    return false;
+}
+
 static void doubt_after(struct walker *walker, uint32_t count)
 {
     if (!walker->certain_count)
@@ -264,16 +325,15 @@ static void doubt_after(struct walker *walker, uint32_t count)
 bool walker_step_by_guess(struct walker *walker, const struct module_site *site)
 {
     placement place = site->placement;
-    /* The loader's _start, under which constructors run, has no entry. */
-    if (site->entry && walker->pc - placement_bias(place) - site->entry < ENTRY_CODE_BYTES &&
-        !walker->interrupted) {
+    if (!walker->interrupted && returns_to_root(walker, site, walker->pc)) {
         walker->end = WALK_ROOT;
         return false;
     }
     if (!place)
         atomic_store_explicit(&walker->space->has_unnamed_code, true, memory_order_relaxed);
     struct cfi_rule rule;
-    bool is_guessed = guess_from_code(walker, place != 0, &rule);
+    bool is_guessed =
+        guess_from_code(walker, place != 0, &rule) || (place && guess_below_root(walker, &rule));
     if (!is_guessed && place && walker_step_by_emulation(walker)) {
         doubt_after(walker, walker->count);
         return true;

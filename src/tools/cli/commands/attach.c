@@ -41,6 +41,7 @@ static const struct option_spec options[] = {
 
 struct session {
     struct target target;
+    const char *output; /* As it was given. */
     char pattern[PATH_MAX];
     uint64_t duration_ns; /* 0 for no limit. */
     enum engine_choice engine;
@@ -65,6 +66,7 @@ static int prepare(struct session *session, const struct arguments *arguments)
         arguments->values[ATTACH_OUTPUT] ? arguments->values[ATTACH_OUTPUT] : "flyrec.jfr";
     if (status || (status = command_refuse_stdout(&attach_command, output)))
         return status;
+    session->output = output;
     if (record_resolve_output(output, session->pattern, &error) ||
         target_find(pid, &session->target, &error))
         return fail_with(STATUS_FAILED, "%s", error.text);
@@ -105,7 +107,7 @@ static int save(const struct session *session, struct lease *lease)
     struct buffer chunks = { 0 };
     struct error error;
     char path[PATH_MAX];
-    run_output_path(path, session->pattern, (uint64_t)session->target.pid, false);
+    run_output_path(path, session->output, (uint64_t)session->target.pid, false);
     int status = lease_fetch(lease, &chunks);
     if (!status && chunk_files_write(&chunks, path, NULL, &error))
         status = fail_with(STATUS_FAILED, "%s", error.text);
