@@ -34,6 +34,7 @@ class Event:
     fields: dict[str, str]
     stack: str  # MODULE!FUNCTION;... from the top down.
     truncated: bool
+    time_us: int
 
 
 def output_of(command: Command, stdin: str = "") -> str:
@@ -80,10 +81,10 @@ class Flyrec(Profiler):
         for line in Path(f"{self.file}.tsv").read_text().splitlines():
             if line.startswith("#"):
                 continue
-            kind, _, thread, _, truncated, fields, stack = line.split("\t")
+            kind, time_us, thread, _, truncated, fields, stack = line.split("\t")
             values = {name: value for name, _, value in (each.partition("=")
                                                          for each in fields.split(";"))}
-            yield Event(kind, thread, values, stack, truncated == "1")
+            yield Event(kind, thread, values, stack, truncated == "1", int(time_us))
 
     def samples(self) -> Iterator[Sample]:
         for event in self.events():

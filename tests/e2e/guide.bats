@@ -26,6 +26,11 @@ follow() {
     assert_match "$(<answer)" $'\nlock [^\n]* in flock [^\n]*/jobs.lock\n'
 }
 
+@test "what a running process is doing" {
+    follow 'What is that'
+    assert_match "$(<answer)" $'\nlock [^\n]* in flock [^\n]*/jobs.lock\n'
+}
+
 @test "why its memory grows" {
     follow 'Why does its memory'
     assert_match "$(<answer)" ' grows .* open_session +shop.c:4 .* level .* load_catalog +shop.c:3 '
