@@ -19,7 +19,7 @@ from redis_load import await_redis, redis_cpu_seconds
 
 GO_ROOT = re.compile(r"runtime\.(goexit|mstart|rt0_go|mcall|morestack)")
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-SOURCE = Path(__file__).resolve().parents[1] / "programs/shared_ptrs.cpp"
+SOURCE = Path(__file__).resolve().parents[1] / "programs/words.cpp"
 
 GO_FUNCTION = """
 func f{n}(v []int, m map[string]int) (sum int) {{
@@ -43,7 +43,7 @@ def attach_command(profiler: Profiler, *options: str) -> Command:
     """It lacks only the pid."""
     if isinstance(profiler, Flyrec):
         return [str(profiler.build / "bin/flyrec"), "attach", "-o", str(profiler.file),
-                "--duration", "0", "--cpu", "10ms", *options]
+                "--duration", "0", "--cpu", "10ms", "--wall", "off", *options]
     return [*profiler.wrap([])[:-1], "--pid"]
 
 
@@ -89,7 +89,7 @@ def redis(socket: str, user: Command) -> Iterator[int]:
 
 def load_redis(bench: Bench, socket: str) -> None:
     output_of(["redis-benchmark", "-s", socket, "-q", "-P", "8", "-r", "100000",
-               "-n", str(bench.size(1_000_000)), "-t", "set,get,lpush,zadd"])
+               "-n", str(bench.size(3_000_000)), "-t", "set,get,lpush,zadd"])
 
 
 def used_ms(pid: int) -> float:
@@ -130,7 +130,7 @@ def record_postgres(bench: Bench) -> None:
         pgbench = [str(programs / "pgbench"), *client]
         output_of([*pgbench, "--initialize", "postgres"])
         with attached([attach_command(each, "--children") for each in profilers_of(bench)], pid):
-            output_of([*pgbench, "--client=2", f"--time={bench.size(8)}", "postgres"])
+            output_of([*pgbench, "--client=2", f"--time={bench.size(30)}", "postgres"])
 
 
 def go_compiler(bench: Bench, *options: str) -> Command:
@@ -179,18 +179,18 @@ def attaching(profiler: Profiler, *options: str) -> Wrap:
 def added_cpu(bench: Bench, static: Command) -> Iterator[Row]:
     target = under(2)
     plain = {PLAIN: bench.wraps[PLAIN]}
-    rounds = bench.size(5, quick=3)
+    rounds = bench.size(3)
     recorded = {**plain, **{each.name: each.wrap for each in profilers_of(bench)}}
     yield median_row("Added CPU, a static C++ program under record, %",
                      (added_percent(at_once(bench, order, static))
                       for order in rotated(recorded, rounds)), target)
     perf = {each.name: attaching(each) for each in profilers_of(bench) if isinstance(each, Perf)}
-    for title, options, peer in (("", ["--wall", "off"], perf),
-                                 (" with wall-clock samples", [], {}),
-                                 (" by ptrace", ["--wall", "off", "--engine", "ptrace"], {})):
+    for title, options, peer in (("", [], perf),
+                                 (" with wall-clock samples", ["--wall", "20ms"], {}),
+                                 (" by ptrace", ["--engine", "ptrace"], {})):
         wraps = {**plain, "flyrec": attaching(flyrec_of(bench), *options), **peer}
         yield median_row(f"Added CPU, attached to Redis{title}, %",
-                         (added_percent(redis_cpu_seconds(bench, order, bench.size(300_000)))
+                         (added_percent(redis_cpu_seconds(bench, order, bench.size(1_000_000, quick=600_000)))
                           for order in rotated(wraps, rounds)), None if title else target)
 
 
@@ -202,7 +202,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     bench.folder.chmod(0o777)
     program = str(bench.folder / "static")
     output_of(["c++", "-O2", "-static", "-pthread", "-o", program, str(SOURCE)])
-    static = [program, str(bench.size(100_000))]
+    static = [program, str(bench.size(30_000, quick=15_000))]
     if not os.geteuid():
         yield of_redis(bench, "as a user", NOBODY)
     yield of_redis(bench, "as a user" if os.geteuid() else "as root", [])

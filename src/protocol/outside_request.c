@@ -14,13 +14,17 @@
 
 enum { NUMBERS = 5, NAME_BYTES = 128 };
 
-static bool await_answer(const char *path)
+static bool await_answer(const char *path, const char *unanswered)
 {
     uint64_t deadline_ns = clock_monotonic_ns() + PATIENCE_NS;
     struct stat status = { 0 };
     while (sys_call(SYS_newfstatat, AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) == 0) {
-        if (!status.st_mtim.tv_sec || clock_monotonic_ns() > deadline_ns)
-            return file_remove(AT_FDCWD, path) != 0 && status.st_mtim.tv_sec;
+        if (!status.st_mtim.tv_sec) {
+            file_remove(AT_FDCWD, path);
+            return false;
+        }
+        if (clock_monotonic_ns() > deadline_ns)
+            return sys_call(SYS_renameat, AT_FDCWD, path, AT_FDCWD, unanswered) < 0;
         sys_call(SYS_nanosleep, &(struct timespec){ .tv_nsec = 100 * NS_PER_US }, NULL);
     }
     return true;
@@ -41,13 +45,18 @@ bool outside_ask(int child, enum outside_occasion occasion, const char *command_
 
     const char *folder = run_joined_folder();
     char path[PATH_MAX];
+    char unanswered[PATH_MAX];
+    if (!path_resolve(unanswered, folder, OUTSIDE_UNANSWERED) ||
+        sys_call(SYS_newfstatat, AT_FDCWD, unanswered, &(struct stat){ 0 }, AT_SYMLINK_NOFOLLOW) ==
+            0)
+        return false;
     if (child < 0 || !self.start || !run_leave_link(path, name, *command_line ? command_line : " "))
         return false;
     int collector = child ? 0 : run_ptracer(folder, self.namespace);
     if (collector)
         sys_call(SYS_prctl, PR_SET_PTRACER, collector);
     return !text_starts_with(path, folder) ||
-           sys_call(SYS_utimensat, AT_FDCWD, folder, NULL, 0) < 0 || await_answer(path);
+           sys_call(SYS_utimensat, AT_FDCWD, folder, NULL, 0) < 0 || await_answer(path, unanswered);
 }
 
 bool outside_request_parse(const char *name, struct outside_request *request)

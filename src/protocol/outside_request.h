@@ -9,6 +9,9 @@
 
 #define OUTSIDE_REQUEST_SUFFIX ".request"
 
+/* A request that got no answer in time is renamed to this. Nobody asks until it is removed. */
+#define OUTSIDE_UNANSWERED "unanswered" OUTSIDE_REQUEST_SUFFIX
+
 enum outside_occasion {
     OUTSIDE_AT_EXEC,    /* For the program that the asker is about to run. */
     OUTSIDE_NOW,        /* For the present one. */

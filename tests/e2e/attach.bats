@@ -41,13 +41,44 @@ setup() {
     worked in_main spin_here
 }
 
-@test "a library that takes another's place has its own name" {
-    cp "$PROGRAMS/libplugin.so" first.so
-    cc -O1 -shared -fPIC -D_GNU_SOURCE -o second.so "$BATS_TEST_DIRNAME/../programs/libplugin.c"
-    watch plugins ./first.so ./second.so
+@test "a library that takes another's place has its own names" {
     for name in first second; do
-        assert_near "$(cpu_ms flyrec.jfr "stack ~ /$name.so!plugin_private.*!plugins;/")" 200 20
+        cc -O2 -shared -fPIC -D_GNU_SOURCE -Dplugin_private="in_$name" -o $name.so "$BATS_TEST_DIRNAME/../programs/libplugin.c"
     done
+    start_target "$WATCHED" plugins first.so second.so
+    start_attach
+    for name in first second; do
+        go_on
+        wait_until grep -qs $name target.out
+        flyrec cmd "$target" JFR.dump filename="$PWD/dump.jfr"
+    done
+    finish_both
+    worked 'in_first;plugin_run;plugins' 'in_second;plugin_run;plugins'
+}
+
+@test "with too few descriptors for its events, a process still has wall-clock samples" {
+    start_target "$WATCHED" crowded
+    LAUNCH=(prlimit --nofile=256 "${LAUNCH[@]}")
+    run -0 flyrec attach --duration 500ms "$target"
+    assert_holds "$output" 'ulimit -Hn'
+    judge flyrec.jfr
+    assert_some flyrec.jfr "$WALL && has(\"stuck_on_lock\")"
+}
+
+@test "only one exec waits for a collector that does not answer" {
+    start_target "${LAUNCH[@]}" "$FLYREC" record -- sh -c 'echo ready; read -r line
+        for i in $(seq 200); do "$0" 0; done; echo done; read -r line; "$0" 200' "$PROGRAMS/spin-static"
+    await_collector
+    kill -STOP "$collector"
+    go_on
+    await_done
+    kill -CONT "$collector"
+    is_answering() { [[ -z $(find "$TMPDIR" -name 'unanswered*') ]]; }
+    wait_until is_answering
+    go_on
+    wait "$target"
+    judge flyrec.jfr
+    assert_some flyrec.jfr 'has("spin_here")'
 }
 
 @test "a program and a library that were deleted keep their names" {

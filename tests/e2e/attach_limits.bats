@@ -109,6 +109,27 @@ refused() {
     assert_some flyrec.jfr 'sample && has("signalled")'
 }
 
+@test "a thread whose write was cut short is stopped no more" {
+    start_target "$WATCHED" writing
+    start_attach --engine ptrace --cpu 1ms
+    go_on
+    finish_both
+    assert_equal "$(value_of short target.out)" 0
+    assert_holds "$(<said)" 'cut a write short'
+}
+
+@test "Thread.print stops a running thread only when it is told to" {
+    forbid_perf
+    start_target "$WATCHED" endless
+    go_on
+    wait_until is_in_state "$target" R
+    run -0 flyrec cmd "$target" Thread.print
+    assert_holds "$output" '--engine ptrace'
+    run -0 flyrec cmd --engine ptrace "$target" Thread.print
+    assert_holds "$output" endless
+    is_untraced "$target"
+}
+
 @test "a stop of the target's own is kept, also past the end" {
     start_target "$WATCHED" endless
     start_attach --engine ptrace --cpu 1ms

@@ -91,15 +91,20 @@ static void replaced(void)
     execv(arguments[0], arguments);
 }
 
-/* Each library tends to get the address of the one before. */
+/* Each library gets the name and the inode of the one before, and most likely its address. */
 static void plugins(void)
 {
     be_ready();
     for (char **path = arguments; *path; path++) {
-        void *library = dlopen(*path, RTLD_NOW);
+        char command[256];
+        snprintf(command, sizeof command, "cat %s >plugin.so", *path);
+        REQUIRE(system(command) == 0); // NOLINT(cert-env33-c)
+        void *library = dlopen("./plugin.so", RTLD_NOW);
         REQUIRE(library);
         ((void (*)(double))dlsym(library, "plugin_run"))(WORK_MS);
         dlclose(library);
+        tell(*path);
+        await_line();
     }
 }
 
@@ -210,6 +215,39 @@ static void hung(void)
     be_ready();
 }
 
+static void crowded(void)
+{
+    pthread_mutex_lock(&held);
+    for (int i = 0; i < 300; i++)
+        start_thread(stuck_on_lock, NULL);
+    be_ready();
+}
+
+static void *drain(void *pipe_end)
+{
+    static char bytes[1 << 16];
+    while (read(*(int *)pipe_end, bytes, sizeof bytes) > 0)
+        continue;
+    return NULL;
+}
+
+/* It goes on for a while after the first write that was cut short. */
+static void writing(void)
+{
+    static char bytes[8 << 20];
+    int ends[2];
+    int short_writes = 0;
+    REQUIRE(pipe(ends) == 0);
+    start_thread(drain, ends);
+    be_ready();
+    while (write(ends[1], bytes, sizeof bytes) == sizeof bytes)
+        continue;
+    REPEAT_FOR_MS (WORK_MS) {
+        short_writes += write(ends[1], bytes, sizeof bytes) != sizeof bytes;
+    }
+    printf("short %d\n", short_writes);
+}
+
 static void undumpable(void)
 {
     REQUIRE(prctl(PR_SET_DUMPABLE, 0) == 0);
@@ -282,5 +320,5 @@ static void crashing(void)
 
 SCENARIOS(SCENARIO(work), SCENARIO(replaced), SCENARIO(plugins), SCENARIO(kept_plugin),
           SCENARIO(deep), SCENARIO(sparse), SCENARIO(generated), SCENARIO(family), SCENARIO(hung),
-          SCENARIO(undumpable), SCENARIO(with_zombie), SCENARIO(signalled), SCENARIO(endless),
-          SCENARIO(crashing))
+          SCENARIO(crowded), SCENARIO(writing), SCENARIO(undumpable), SCENARIO(with_zombie),
+          SCENARIO(signalled), SCENARIO(endless), SCENARIO(crashing))

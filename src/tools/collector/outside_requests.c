@@ -33,8 +33,11 @@ void outside_request_take(struct outsiders *outsiders, const char *path, bool is
     struct outside_request request;
     struct stat link;
     char line[RUN_NOTE_BYTES] = "";
-    if (!outside_request_parse(text_base_name(path), &request) || lstat(path, &link) ||
-        (geteuid() && link.st_uid != geteuid()) || readlink(path, line, sizeof line - 1) < 0)
+    if (text_equal(text_base_name(path), OUTSIDE_UNANSWERED))
+        unlink(path);
+    if (outsiders->run->target.pid || !outside_request_parse(text_base_name(path), &request) ||
+        lstat(path, &link) || (geteuid() && link.st_uid != geteuid()) ||
+        readlink(path, line, sizeof line - 1) < 0)
         return;
     /* One that was declined is the asker's to remove. */
     if (!link.st_mtime) {

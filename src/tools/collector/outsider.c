@@ -190,10 +190,10 @@ void outsider_record(struct outsider *outsider, struct outsider_keeper keeper)
 void outsider_decide(struct outsider *outsider, struct outsider_keeper keeper)
 {
     const struct mappings *mappings = &outsider->sampled.remote.mappings;
-    bool has_glibc_loader =
-        mappings_have_file(mappings, "ld-linux") || mappings_have_file(mappings, "ld-2.");
     if (outsider->state != OUTSIDER_UNDECIDED || !mappings_have_file(mappings, "[vdso]"))
         return;
+    bool has_glibc_loader =
+        mappings_have_file(mappings, "ld-linux") || mappings_have_file(mappings, "ld-2.");
     if (!keeper.run->target.pid && has_glibc_loader && mappings_have_file(mappings, "libflyrec"))
         pass_over(outsider, keeper);
     else if (keeper.run->target.pid || !has_glibc_loader ||

@@ -2,10 +2,15 @@
 #include "tools/collector/outsiders.h"
 #include "tools/outside/access.h"
 
+#include <errno.h>
+
 /* While processes come and go, or C is called from Go, each record is read at once. */
 #define EAGER_NS NS_PER_S
 
 #define REREAD_REST_NS (20 * NS_PER_MS)
+
+/* Samples may come faster than they are walked. Those from before the pass are all read. */
+#define LONGEST_PASS_NS (50 * NS_PER_MS)
 
 static void be_eager(struct outsiders *outsiders)
 {
@@ -86,6 +91,11 @@ static void see_loss(struct outsiders *outsiders, const struct observation *seen
             "perf records were lost, because the collector fell behind; sample less often, "
             "or raise `ulimit -l` for larger rings",
             0);
+    else if (seen->tid == -EINTR)
+        subject_notice(subject, NOTICE_PERF_LOSS,
+                       "a stop by ptrace cut a write short, so that thread is sampled no more; "
+                       "perf events stop nothing",
+                       0);
     else if (seen->tid)
         subject_notice(
             subject, NOTICE_NO_OUTSIDE_SAMPLES,
@@ -128,6 +138,10 @@ void outsiders_read_news(struct outsiders *outsiders)
     if (!outsiders->is_open || !engines_begin(&outsiders->engines))
         return;
     outsiders->news_ns = clock_monotonic_ns();
-    for (struct observation seen; engines_next(&outsiders->engines, &seen);)
+    for (struct observation seen; engines_next(&outsiders->engines, &seen);) {
         see(outsiders, &seen);
+        if (seen.time_ns > outsiders->news_ns &&
+            clock_monotonic_ns() > outsiders->news_ns + LONGEST_PASS_NS)
+            break;
+    }
 }

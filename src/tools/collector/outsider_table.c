@@ -104,6 +104,7 @@ struct outsider *outsiders_add_running(struct outsiders *outsiders, int pid, str
     char stat[STAT_TEXT_SIZE];
     file_read_text(AT_FDCWD, process_path(path, sizeof path, pid, "stat"), stat, sizeof stat);
     if (process_stat_number(stat, STAT_START) != id.start) {
+        perf_events_release(&outsiders->engines.perf, pid);
         error_format(error, ESRCH, false, "process %d has ended", pid);
         return NULL;
     }

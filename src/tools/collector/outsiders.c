@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "tools/outside/access.h"
+#include "tools/remote/remote_code.h"
 #include "tools/tree/liveness.h"
 
 #include <errno.h>
@@ -164,6 +165,10 @@ static void tend_living(struct outsiders *outsiders, struct outsider *outsider, 
         outsider_adopt(outsider, outsiders_keeper(outsiders, outsider));
     follow_strays(outsider, now_ns);
     if (outsider->member && now_ns >= outsider->next_balance_ns) {
+        struct identity identity;
+        if (!geteuid() && outsider->sampled.remote.space.has_unnamed_code &&
+            identity_read(outsider->pid, &identity))
+            remote_code_set_user(outsider->member->code, identity.user);
         sampled_process_balance(&outsider->sampled);
         outsider->next_balance_ns =
             now_ns + (now_ns - outsider->since_ns < YOUTH_NS ? ADOPTION_NS : BALANCE_NS);

@@ -7,11 +7,14 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* A thread that starts while the events are opened may have inherited all, some or none. So it gets
  * its own too, and `sources` keeps it from counting twice. */
 enum { LISTINGS = 3, MAX_SOURCES = 1 << 16 };
+
+enum { SPARED_PART = 4 }; /* Of the descriptors, for the rest of the collector. */
 
 /* Of perf_event_attr's flags, since Linux 5.13. Older headers do not name it. */
 #define ONLY_THREADS_INHERIT (UINT64_C(1) << 35)
@@ -49,6 +52,8 @@ static int open_event(const struct perf_events *events, int tid, int processor)
 
 static int add_thread(struct perf_events *events, int pid, int tid)
 {
+    struct rlimit limit = { 0 };
+    getrlimit(RLIMIT_NOFILE, &limit);
     for (size_t i = 0; i < PERF_RING_COUNT(&events->queue.rings); i++) {
         const struct perf_ring *ring = &PERF_RINGS(&events->queue.rings)[i];
         int fd = buffer_reserve(&events->fds, sizeof(struct owned_event))
@@ -57,6 +62,8 @@ static int add_thread(struct perf_events *events, int pid, int tid)
         if (fd < 0)
             return fd == -ESRCH ? 0 : fd;
         buffer_add(&events->fds, &(struct owned_event){ fd, pid }, sizeof(struct owned_event));
+        if ((rlim_t)fd > limit.rlim_cur - limit.rlim_cur / SPARED_PART)
+            return -EMFILE;
         if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
             return -errno;
     }
@@ -83,6 +90,7 @@ int perf_events_add(struct perf_events *events, int pid)
     if (!events->queue.rings.bytes && !(failure = perf_queue_open(&events->queue)))
         events->lacks_kernel = probe(0, true) != 0;
     perf_queue_pace(&events->queue, events->period_ns);
+    size_t owned_before = OWNED_COUNT(&events->fds);
     struct map done = { 0 };
     struct buffer tids = { 0 };
     size_t done_before = SIZE_MAX;
@@ -96,6 +104,9 @@ int perf_events_add(struct perf_events *events, int pid)
                 failure = map_put(&done, (uint64_t)tid, 1) ? add_thread(events, pid, tid) : -ENOMEM;
         }
     }
+    for (; failure && OWNED_COUNT(&events->fds) > owned_before;
+         events->fds.size -= sizeof(struct owned_event))
+        file_close(OWNED(&events->fds)[OWNED_COUNT(&events->fds) - 1].fd);
     map_free(&done);
     buffer_free(&tids);
     return failure;

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/hash.h"
+#include "base/map.h"
 #include "tools/outside/running_threads.h"
 #include "tools/remote/thread_stop.h"
 
@@ -25,6 +25,7 @@ struct queued {
 struct watched {
     struct ptrace_target target;
     struct running_threads threads;
+    struct map spared; /* Threads that a stop has disturbed. */
     uint64_t lost;
     int refusal;
 };
@@ -121,6 +122,8 @@ static void take_sample(struct ptrace_engine *engine, const struct thread_stop *
     seen.amount = awaited->thread.weight_ns;
     drop_awaited(engine, awaited);
     struct watched *watched = find_watched(&engine->watched, seen.pid);
+    if (stop->call == TRACED_CUT_SHORT && watched)
+        map_put(&watched->spared, (uint64_t)seen.tid, 1);
     if (was_idle && watched)
         running_threads_give_back(&watched->threads, seen.tid, seen.amount);
     if (seen.sample.has_user_stack && !queue(engine, &seen) && watched)
@@ -135,7 +138,9 @@ static void stop_running_threads(struct ptrace_engine *engine, struct watched *w
     while (buffer_reserve(&engine->awaited, sizeof next) &&
            running_threads_next(&watched->threads, target->period_ns, &next.thread)) {
         struct awaited *awaited = find_awaited(engine, next.thread.tid);
-        int failure = awaited ? 0 : thread_stop_begin(next.thread.tid);
+        int failure = map_get(&watched->spared, (uint64_t)next.thread.tid) ? -EINTR
+                      : awaited                                            ? 0
+                                : thread_stop_begin(next.thread.tid);
         if (awaited)
             awaited->thread.weight_ns += next.thread.weight_ns;
         else if (!failure)
@@ -174,8 +179,10 @@ static uint64_t take_up_targets(struct ptrace_engine *engine)
         period_ns = MIN(period_ns, MAX(target.period_ns, SHORTEST_PERIOD_NS));
     }
     pthread_mutex_unlock(&engine->lock);
-    for (size_t i = 0; i < BUFFER_COUNT(&before, struct watched); i++)
+    for (size_t i = 0; i < BUFFER_COUNT(&before, struct watched); i++) {
         running_threads_free(&BUFFER_ITEMS(&before, struct watched)[i].threads);
+        map_free(&BUFFER_ITEMS(&before, struct watched)[i].spared);
+    }
     buffer_free(&before);
     return is_stopping ? 0 : engine->watched.size ? period_ns : IDLE_NS;
 }

@@ -1,5 +1,6 @@
 #include "tools/outside/sample_writer.h"
 
+#include "base/clock.h"
 #include "event_types/scribe.h"
 #include "spool/stack_record.h"
 #include "thread_dump/thread_stack.h"
@@ -16,10 +17,21 @@ static bool is_mapped(const struct remote_space *remote, uintptr_t address)
  * maps the shared page of zeros there, so that later copies go on. */
 static void fill_holes_above(int pid, const struct stack_copy *copy)
 {
+    enum { REST_FACTOR = 200 };
     static uint8_t ignored[PERF_RECORD_LIMIT];
+    static uint64_t next_ns;
     uintptr_t end = copy->start + copy->size;
-    if (end % MIN_PAGE_BYTES == 0 && copy->size < sizeof ignored - MIN_PAGE_BYTES)
-        remote_read_some(pid, ignored, end, sizeof ignored - copy->size);
+    uint64_t began_ns = clock_monotonic_ns();
+    if (end % MIN_PAGE_BYTES || copy->size >= sizeof ignored - MIN_PAGE_BYTES || began_ns < next_ns)
+        return;
+    uint64_t used_ns = clock_cpu_ns(CLOCK_THREAD_CPUTIME_ID);
+    struct mappings now = { 0 };
+    mappings_read(&now, pid);
+    const struct mapped_file *stack = mappings_find(&now, copy->start, &(struct module_gap){ 0 });
+    if (stack && !stack->inode && end < stack->end)
+        remote_read_some(pid, ignored, end, MIN(sizeof ignored - copy->size, stack->end - end));
+    mappings_free(&now);
+    next_ns = began_ns + REST_FACTOR * (clock_cpu_ns(CLOCK_THREAD_CPUTIME_ID) - used_ns);
 }
 
 /* A thread that is ending, or amid an exec, has no stack but the kernel's. */

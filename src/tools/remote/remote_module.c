@@ -86,7 +86,7 @@ static bool open_in_root(struct elf_file *file, int pid, const struct mapped_fil
     return text_append(path, sizeof path, code->path) && open_if_mapped(file, path, code);
 }
 
-/* Only a privileged process may follow the links in map_files. */
+/* Only a privileged process may follow the links in map_files, and they cannot lead it astray. */
 static bool open_mapped(struct elf_file *file, int pid, int relative_pid,
                         const struct mapped_file *code)
 {
@@ -94,7 +94,7 @@ static bool open_mapped(struct elf_file *file, int pid, int relative_pid,
     char link[PROC_PATH_SIZE];
     snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIxPTR "-%" PRIxPTR, pid, code->start,
              code->end);
-    return open_in_root(file, pid, code) || open_if_mapped(file, link, code) ||
+    return open_if_mapped(file, link, code) || open_in_root(file, pid, code) ||
            open_if_mapped(file, process_path(program, sizeof program, pid, "exe"), code) ||
            open_in_root(file, relative_pid, code) || open_in_root(file, 0, code);
 }

@@ -13,6 +13,8 @@
 #define MODULES(remote) BUFFER_ITEMS(&(remote)->modules, struct remote_module)
 #define MODULE_COUNT(remote) BUFFER_COUNT(&(remote)->modules, struct remote_module)
 
+enum { SPARE_PATHS = 4096 }; /* Of files that are no longer mapped. */
+
 /* A module's slot is its id. */
 struct known_rules {
     struct rule_cache cache;
@@ -292,17 +294,20 @@ static bool has_code_in(const struct remote_module *module, const struct mapped_
     return false;
 }
 
-/* An exec maps its program first. */
+/* An exec maps its program first. A file that is mapped where it was before may have changed. */
 void remote_space_map(struct remote_space *remote, const struct mapped_file *code)
 {
     for (size_t i = 0; i < MODULE_COUNT(remote); i++)
-        if (!is_mapped_by(&MODULES(remote)[i], code) && has_code_in(&MODULES(remote)[i], code))
+        if (has_code_in(&MODULES(remote)[i], code))
             drop_module(remote, &MODULES(remote)[i]);
     if (MODULE_COUNT(remote) > MAX_PLACEMENTS / 2)
         forget_modules(remote);
     mappings_add(&remote->mappings, *code);
     if (!remote->program && may_be_module(code))
         keep_program(remote, code->path);
+    if (remote->mappings.paths.count >
+        SPARE_PATHS + BUFFER_COUNT(&remote->mappings.list, struct mapped_file))
+        remote_space_reread(remote);
 }
 
 bool remote_space_reread(struct remote_space *remote)

@@ -10,6 +10,7 @@
 #include "tools/remote/thread_stop.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/fsuid.h>
 #include <unistd.h>
 
@@ -88,23 +89,39 @@ static void walk_running(struct inquiry *inquiry, struct remote_space *remote,
         remote_space_walk_copy(remote, copy, inquiry->room.frames, MAX_STACK_DEPTH, &stack->notes);
 }
 
-/* One that has not stopped in time is let go when it has, or else when this process ends. */
+struct stop_job {
+    int tid;
+    struct remote_threads *threads;
+    struct stack_copy copy;
+    const char *excuse; /* NULL if there is a copy. */
+};
+
+/* When this thread ends, the kernel lets go of one that has not stopped in time. */
+static void *copy_by_stop(void *argument)
+{
+    struct stop_job *job = argument;
+    struct thread_stop stop;
+    if (thread_stop_begin(job->tid)) {
+        job->excuse = "it is running, and ptrace is refused; a debugger may be attached";
+    } else if (thread_stop_wait(&stop, PATIENCE_NS)) {
+        if (thread_stop_copy(&stop, job->threads->remote.has_met_go, job->threads->stop_room,
+                             &job->copy))
+            job->excuse = NULL;
+        thread_stop_end(&stop);
+    }
+    return NULL;
+}
+
 static void stop_running(struct inquiry *inquiry, struct remote_threads *threads)
 {
-    int tid = inquiry->stack.tid;
-    if (thread_stop_begin(tid)) {
-        inquiry->stack.excuse = "it is running, and ptrace is refused; a debugger may be attached";
+    struct stop_job job = { inquiry->stack.tid, threads,
+                            .excuse = "it is running in the kernel, and did not stop in time" };
+    pthread_t tracer;
+    if (inquiry->stack.excuse || pthread_create(&tracer, NULL, copy_by_stop, &job))
         return;
-    }
-    struct thread_stop stop = { 0 };
-    struct stack_copy copy;
-    while (stop.tid != tid && thread_stop_wait(&stop, PATIENCE_NS)) {
-        bool is_copied = stop.tid == tid && thread_stop_copy(&stop, threads->remote.has_met_go,
-                                                             threads->stop_room, &copy);
-        thread_stop_end(&stop);
-        if (is_copied)
-            walk_running(inquiry, &threads->remote, &copy);
-    }
+    pthread_join(tracer, NULL);
+    if (!(inquiry->stack.excuse = job.excuse))
+        walk_running(inquiry, &threads->remote, &job.copy);
 }
 
 static void advance(struct inquiry *inquiry, struct remote_threads *threads)

@@ -1,9 +1,12 @@
 #include "tools/remote/thread_stop.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "tools/remote/remote_memory.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -79,4 +82,14 @@ bool thread_stop_copy(const struct thread_stop *stop, bool with_returns, struct 
 void thread_stop_end(const struct thread_stop *stop)
 {
     ptrace(PTRACE_DETACH, stop->tid, 0, (long)stop->signal);
+}
+
+bool traced_file_blocks(int tid, int fd)
+{
+    char path[64];
+    char text[128];
+    snprintf(path, sizeof path, "/proc/%d/fdinfo/%d", tid, fd);
+    const char *flags =
+        file_read_text(AT_FDCWD, path, text, sizeof text) > 0 ? strstr(text, "flags:") : NULL;
+    return flags && !(strtoul(flags + strlen("flags:"), NULL, 8) & O_NONBLOCK);
 }

@@ -19,6 +19,7 @@ enum traced_call {
     TRACED_AT_WORK,
     TRACED_AFTER_WAIT, /* Back from a call that does little but wait. */
     TRACED_WAITING,
+    TRACED_CUT_SHORT, /* Back from a write that would have gone on. */
 };
 
 struct thread_stop {
@@ -38,6 +39,9 @@ bool thread_stop_copy(const struct thread_stop *stop, bool with_returns, struct 
                       struct stack_copy *copy);
 
 void thread_stop_end(const struct thread_stop *stop);
+
+/* Whether a write to that descriptor of the thread's waits for room. */
+bool traced_file_blocks(int tid, int fd);
 
 /* arch/NAME/tools/remote/traced_registers.c */
 

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -47,6 +48,9 @@ enum traced_call traced_call_resume(int tid)
                (long)-RESTART_UNLESS_HANDLED);
     if (code == EINTR || (code >= FIRST_RESTART && code <= LAST_RESTART))
         return TRACED_WAITING;
+    if ((all.orig_rax == SYS_write || (all.orig_rax == SYS_sendto && !(all.r10 & MSG_DONTWAIT))) &&
+        all.rax < all.rdx && traced_file_blocks(tid, (int)all.rdi))
+        return TRACED_CUT_SHORT;
     for (size_t i = 0; i < COUNT_OF(waits); i++)
         if (all.orig_rax == waits[i])
             return TRACED_AFTER_WAIT;
