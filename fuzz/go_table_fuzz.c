@@ -35,6 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (uint32_t i = go_table_open(&table, &image) ? MOST_FUNCTIONS : 0; i < MOST_FUNCTIONS; i++)
         for (uint64_t nth = 0; nth < ADDRESSES && go_table_function(&table, i, &function); nth++)
             describe(&table, function.entry + (function.end - function.entry) / ADDRESSES * nth);
+    block_cache_release(&table.file);
     elf_image_close(&image);
     return 0;
 }

@@ -5,7 +5,7 @@
 #include <regex>
 #include <sstream>
 
-int main(int argc, char **argv)
+int main(int argc, char **argv) // NOLINT(bugprone-exception-escape)
 {
     if (argc != 2)
         return 2;

@@ -99,7 +99,7 @@ def used_ms(pid: int) -> float:
 
 def of_redis(bench: Bench, who: str, user: Command) -> Row:
     """A user's perf would leave out the system time, so only root's is shown."""
-    profilers = [flyrec_of(bench)] if user or os.geteuid() else profilers_of(bench)
+    profilers = profilers_of(bench)[:1 if user or os.geteuid() else None]
 
     def accounted_percent(profiler: Profiler) -> float:
         socket = str(bench.folder / "redis.socket")
@@ -179,18 +179,19 @@ def attaching(profiler: Profiler, *options: str) -> Wrap:
 def added_cpu(bench: Bench, static: Command) -> Iterator[Row]:
     target = under(2)
     plain = {PLAIN: bench.wraps[PLAIN]}
-    rounds = bench.size(3)
+    rounds, requests = bench.size(3), bench.size(1_000_000, quick=600_000)
     recorded = {**plain, **{each.name: each.wrap for each in profilers_of(bench)}}
     yield median_row("Added CPU, a static C++ program under record, %",
                      (added_percent(at_once(bench, order, static))
                       for order in rotated(recorded, rounds)), target)
     perf = {each.name: attaching(each) for each in profilers_of(bench) if isinstance(each, Perf)}
-    for title, options, peer in (("", [], perf),
-                                 (" with wall-clock samples", ["--wall", "20ms"], {}),
-                                 (" by ptrace", ["--engine", "ptrace"], {})):
-        wraps = {**plain, "flyrec": attaching(flyrec_of(bench), *options), **peer}
+    ways = {"": [], " with wall-clock samples": ["--wall", "20ms"],
+            " by ptrace": ["--engine", "ptrace"]}
+    for title, options in ways.items():
+        wraps = {**plain, "flyrec": attaching(flyrec_of(bench), *options),
+                 **({} if title else perf)}
         yield median_row(f"Added CPU, attached to Redis{title}, %",
-                         (added_percent(redis_cpu_seconds(bench, order, bench.size(1_000_000, quick=600_000)))
+                         (added_percent(redis_cpu_seconds(bench, order, requests))
                           for order in rotated(wraps, rounds)), None if title else target)
 
 

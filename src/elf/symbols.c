@@ -226,7 +226,8 @@ void elf_symbols_back_to_label(struct elf_symbols *symbols, uint64_t *address)
     uint64_t offset = *address - symbols->base;
     if (!symbols->index && symbols->table.symbols.size)
         build_index(symbols);
-    size_t end = offset <= UINT32_MAX ? count_up_to(symbols, (uint32_t)offset) : 0;
+    size_t end =
+        symbols->index && offset <= UINT32_MAX ? count_up_to(symbols, (uint32_t)offset) : 0;
     const struct elf_span *last = end ? &symbols->index[end - 1] : NULL;
     if (last && !last->size && offset - last->start < LONGEST_ROUTINE)
         *address = symbols->base + last->start;

@@ -67,7 +67,8 @@ static void start(struct recordings *recordings, struct recording *recording)
         rotation_end_chunk(recordings);
     } else {
         recordings->owner->resume(recordings, recording);
-        repository_resume(recordings->repository);
+        if (!recordings->has_backlog)
+            repository_resume(recordings->repository);
     }
     /* The first recording after an exec also gets the chunks of the program before the exec. */
     recording->first_chunk =

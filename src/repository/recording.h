@@ -75,6 +75,7 @@ struct recordings {
     size_t count;
     uint64_t last_id;
     bool any_has_run;
+    bool has_backlog; /* Of a recording that is yet to start, so its chunk begins with the spool. */
     bool begin_is_unannounced; /* See rotation_begin_chunk. */
 };
 

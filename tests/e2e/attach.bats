@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Processes that are already running, recorded from outside through perf events.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154
 
 load lib/helpers
 load lib/collector
@@ -25,6 +25,7 @@ setup() {
     watch work
     worked in_kernel
     assert_share_of flyrec.jfr 'sample && has("in_kernel")' 'stack ~ /^<kernel>!.*vfs_read.*!in_kernel/' 80
+    [[ $(<said) != *unknown* ]]
 }
 
 @test "a setting adds the kernel's frames to a program that is recorded from inside" {
@@ -144,6 +145,7 @@ setup() {
     watch family
     worked in_main
     assert_none flyrec.jfr 'has("in_old_child") || has("in_new_child")'
+    assert_holds "$(<said)" 'only --children records'
 }
 
 @test "an always-on recorder takes commands, and writes its file when the target dies" {
@@ -157,6 +159,24 @@ setup() {
     judge flyrec.jfr
     worked in_main
     assert_holds "$(<said)" wrote
+}
+
+@test "what a process did before the attach is in neither of its times" {
+    start_target "$WATCHED" endless
+    go_on
+    has_used_a_second() { (($(cut -d' ' -f1 "/proc/$target/schedstat") > 1000000000)); }
+    wait_until has_used_a_second
+    before=$(now_us)
+    start_attach
+    kill "$target"
+    finish_flyrec
+    span=$(($(now_us) - before))
+    flyrec view --json processes flyrec.jfr >processes.json
+    for ns in $(jq '.CPU, .Wall' processes.json); do
+        assert_between "$ns" 0 "$span * 1000"
+        seen=1
+    done
+    ((seen))
 }
 
 @test "a second attach has its own file, and the first goes on" {
@@ -200,7 +220,7 @@ setup() {
     assert_holds "$output" await_line endless
     go_on
     run -0 flyrec top "$target"
-    assert_holds "$output" in_main
+    assert_holds "$output" in_main "attach --children $target"
 }
 
 @test "record follows static programs, as the command and further down" {
@@ -215,6 +235,8 @@ setup() {
     for file in flyrec.jfr pie.jfr script.jfr; do
         assert_near "$(cpu_ms $file 'has("spin_here;main") && !truncated')" 200 20
     done
+    run -0 flyrec view pie.jfr
+    assert_match "$output" 'Length: +([2-9][0-9]{2} ms|[0-9.]+ s)'
 }
 
 @test "musl's stacks reach their root without its unwind tables" {
@@ -228,4 +250,6 @@ setup() {
         assert_all $file "$WALL && has(\"nanosleep\")" 'has("sleep;nap") && !truncated'
     done
     assert_some static.jfr 'begins("memcpy")'
+    run -0 flyrec view waits static.jfr
+    assert_match "$output" 'sleep .* nap in '
 }

@@ -61,6 +61,10 @@ refused() {
     worked in_main in_old_thread in_new_thread
     assert_near "$(cpu_ms flyrec.jfr)" 800 10
     assert_near "$(cpu_ms flyrec.jfr 'has("[system time]") || has("vfs_read")')" 200 40
+    (($(count flyrec.jfr 'has("[system time]")'))) || return 0
+    flyrec record -o inside.jfr -- true
+    run -0 flyrec diff inside.jfr flyrec.jfr
+    assert_holds "$output" 'only here is time in the kernel'
 }
 
 @test "without perf a hung process still shows every thread, and both ways out are named" {

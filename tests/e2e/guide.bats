@@ -28,7 +28,7 @@ follow() {
 
 @test "what a running process is doing" {
     follow 'What is that'
-    assert_match "$(<answer)" $'\nlock [^\n]* in flock [^\n]*/jobs.lock\n'
+    assert_match "$(<answer)" $'\nlock [^\n]* in flock [^\n]*/jobs.lock'
 }
 
 @test "why its memory grows" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # flyrec top
+# shellcheck disable=SC2154
 
 load lib/helpers
 

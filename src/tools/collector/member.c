@@ -304,7 +304,9 @@ static void start_recordings(struct member *member, struct member *origin)
         (origin && origin->has_saved && inherit_recordings(member, origin))) {
         save(member);
     } else {
+        subject->recordings.has_backlog = member->is_outside;
         obey_launcher(member, "JFR.start", member->run->start);
+        subject->recordings.has_backlog = false;
         recordings_backdate(&subject->recordings,
                             MIN(member_control(member)->started_ns, clock_monotonic_ns()),
                             member_control(member)->is_forked != 0);

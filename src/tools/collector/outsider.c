@@ -202,7 +202,8 @@ void outsider_decide(struct outsider *outsider, struct outsider_keeper keeper)
         outsider_record(outsider, keeper);
 }
 
-/* A parent with a recorder in it tells of its children itself, and the launcher of its command. */
+/* A parent with a recorder in it tells of its children itself, and the launcher of its command.
+ * What came before an attach is left out. */
 static void tell_of_end(const struct outsider *outsider, struct member *member,
                         struct outsider_keeper keeper, uint64_t used_ns)
 {
@@ -232,7 +233,9 @@ void outsider_let_go(struct outsider *outsider, struct outsider_keeper keeper)
         subject_emit(&member->subject, BUILTIN_CPU_TIME_USAGE, &usage);
     bool runs = access_is_running(outsider->pid, &outsider->id);
     if (!runs)
-        tell_of_end(outsider, member, keeper, used_ns);
+        tell_of_end(outsider, member, keeper,
+                    used_ns -
+                        (keeper.run->target.pid ? MIN(outsider->sampled.base_ns, used_ns) : 0));
     /* Its files may be in a root that only its relatives still lead to. */
     if (!runs && outsider->sampled.remote.relative_pid)
         member->modules.pid = outsider->sampled.remote.relative_pid;

@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "frames/frame.h"
 #include "libc/libc.h"
 #include "protocol/run.h"
 #include "tools/analysis/memory/heap_sites.h"
@@ -162,6 +163,25 @@ static void print_hottest(const struct cpu_profile *profile)
     }
 }
 
+static void print_advice(const struct cpu_profile *profile)
+{
+    uint64_t kernel_ns = 0;
+    uint64_t unknown_ns = 0;
+    for (const struct cpu_function *each = profile->functions;
+         each < profile->functions + profile->function_count; each++) {
+        if (text_equal(each->class_name, "<unknown>"))
+            unknown_ns += each->self_ns;
+        else if (text_equal(each->class_name, "<kernel>") && !text_equal(each->name, SYSTEM_TIME))
+            kernel_ns += each->self_ns;
+    }
+    uint64_t much_ns = MAX(profile->sampled_ns / 4, LEAST_TIME_SHOWN_NS);
+    if (unknown_ns > much_ns)
+        say("[unknown] is generated code; its runtime must write a perf map, as with node "
+            "--perf-basic-prof");
+    if (kernel_ns > much_ns)
+        say("to charge the kernel's time to its callers, view with --filter '[kernel]::*'");
+}
+
 static void print_wait(const struct wait_profile *profile, const struct wait_rows *rows)
 {
     const struct wait_row *top = BUFFER_ITEMS(&rows->all, struct wait_row);
@@ -224,6 +244,7 @@ static void print_profile(const char *const *paths, size_t count, const struct r
         if (outcome->has_allocations)
             print_growth(&input);
         print_hottest(&profile);
+        print_advice(&profile);
         if (profile.samples && count == 1)
             say("for the whole overview: flyrec view %s", paths[0]);
         cpu_profile_free(&profile);

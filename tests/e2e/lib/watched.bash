@@ -1,5 +1,5 @@
 # For suites that attach to tests/programs/watched.c. It has its stdin on descriptor 8.
-# shellcheck disable=SC2034,SC2154
+# shellcheck disable=SC2034,SC2119,SC2120,SC2154
 
 # shellcheck source=linked.bash
 source "$LIB/linked.bash"

@@ -15,8 +15,9 @@ static const char *const runtime_modules[] = {
 
 /* These are often linked in or inlined, so their module does not tell. */
 static const char *const runtime_prefixes[] = {
-    "std::", "core::", "alloc::", "__gnu_cxx::", "__gthread", "__rust",   "parking_lot", "tokio::",
-    "mio::", "uv_",    "java.",   "jdk.",        "sun.",      "runtime.", "node:",       NULL,
+    "std::",       "core::",   "alloc::", "__gnu_cxx::", "__gthread", "__rust",
+    "parking_lot", "tokio::",  "mio::",   "uv_",         "java.",     "jdk.",
+    "sun.",        "runtime.", "node:",   "__cp_",       NULL,
 };
 
 static const char *const go_runtime_prefixes[] = { "runtime.", "internal/runtime/",
@@ -60,14 +61,14 @@ static const struct {
     { " sem sema semaphore park parker ", WORD_PARK },
     { " wait await timedwait clockwait acquire futex latch ", WORD_WAIT },
     { " poll ppoll epoll select pselect fsync fdatasync read pread write pwrite recv send accept "
-      "connect syscall ",
+      "connect syscall sccp ",
       WORD_CALL },
     { " monitor ", WORD_MONITOR },
     { " enter ", WORD_ENTER },
     { " support ", WORD_SUPPORT },
     { " event events set block blocking proc extended internal impl slow timed timeout until for "
       "try common api sys raw spin shared exclusive variable socket all full safe take thread "
-      "guard scoped unique object base nanos nointr part isra constprop cold ",
+      "guard scoped unique object base clock nanos nointr part isra constprop cold ",
       WORD_FILLER },
 };
 

@@ -17,7 +17,7 @@ struct reading {
     struct process_list *list;
     size_t part;
     int64_t own_pid; /* Of events that name none. */
-    int64_t chunk_end_ns;
+    int64_t chunk_start_ns, chunk_end_ns;
     struct buffer scratch;
     bool has_failed;
 };
@@ -84,13 +84,18 @@ static struct recorded_process *process_of(struct reading *reading, int64_t pid,
         return NULL;
     }
     if (!place->value || is_other(&PROCESSES(list)[place->value - 1], started_ns)) {
-        struct recorded_process fresh = { pid, .first_part = reading->part, .name = "",
-                                          .first_ns = INT64_MAX, .last_ns = INT64_MIN };
+        struct recorded_process fresh = { pid,
+                                          .first_part = reading->part,
+                                          .name = "",
+                                          .first_ns = INT64_MAX,
+                                          .last_ns = INT64_MIN,
+                                          .recorded_ns = INT64_MAX };
         buffer_add(&list->all, &fresh, sizeof fresh);
         place->value = PROCESS_COUNT(list);
     }
     struct recorded_process *process = &PROCESSES(list)[place->value - 1];
     process->last_part = reading->part;
+    process->recorded_ns = MIN(process->recorded_ns, reading->chunk_start_ns);
     return process;
 }
 
@@ -267,7 +272,7 @@ static void find_facts(struct jfr_chunk *chunk, struct buffer *kinds, struct buf
 static int read_chunk(struct chunk_job *job)
 {
     const struct jfr_header *header = &job->chunk.header;
-    struct reading reading = { job->context, job->part,
+    struct reading reading = { job->context, job->part, .chunk_start_ns = (int64_t)header->start_ns,
                                .chunk_end_ns =
                                    time_after((int64_t)header->start_ns, header->duration_ns) };
     struct buffer kinds = { 0 };

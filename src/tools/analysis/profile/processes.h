@@ -21,6 +21,7 @@ struct recorded_process {
     const char *name;                       /* Of its last program. */
     const struct recorded_program *program; /* The last; may be NULL. */
     int64_t first_ns, last_ns;              /* As far as is known. */
+    int64_t recorded_ns;                    /* When its first chunk begins. */
     uint64_t cpu_ns, peak_bytes;
     uint64_t recorder_ns;            /* flyrec's part of its CPU time. */
     uint64_t reaped_ns, children_ns; /* With the children that it has reaped; theirs. */

@@ -1,5 +1,6 @@
 #include "tools/analysis/view/process_view.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -37,6 +38,16 @@ static int busier_first(const void *left, const void *right)
                                   : strcmp(a->first->name, b->first->name);
 }
 
+/* Over the same time as its CPU time, which without a total of its own is only what was recorded.
+ */
+static uint64_t wall_ns_of(const struct recorded_process *process)
+{
+    bool came_late = !process->has_own_total &&
+                     process->recorded_ns > time_after(process->first_ns, NS_PER_S / 2);
+    int64_t first_ns = came_late ? process->recorded_ns : process->first_ns;
+    return first_ns < process->last_ns ? (uint64_t)process->last_ns - (uint64_t)first_ns : 0;
+}
+
 static void group_by_command(struct buffer *chosen, struct buffer *rows)
 {
     struct recorded_process *all = BUFFER_ITEMS(chosen, struct recorded_process);
@@ -48,8 +59,7 @@ static void group_by_command(struct buffer *chosen, struct buffer *rows)
         struct command_row row = { .first = &all[i] };
         for (; i < count && text_equal(all[i].name, row.first->name); i++, row.count++) {
             add_saturating(&row.cpu_ns, all[i].cpu_ns);
-            if (all[i].first_ns < all[i].last_ns)
-                add_saturating(&row.wall_ns, (uint64_t)all[i].last_ns - (uint64_t)all[i].first_ns);
+            add_saturating(&row.wall_ns, wall_ns_of(&all[i]));
             row.peak_bytes = MAX(row.peak_bytes, all[i].peak_bytes);
         }
         buffer_add(rows, &row, sizeof row);

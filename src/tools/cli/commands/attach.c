@@ -1,5 +1,6 @@
 /* flyrec attach. A process with a recorder in it records itself, and any other is recorded from
  * outside. */
+#include "attach/children.h"
 #include "base/clock.h"
 #include "base/output.h"
 #include "base/units.h"
@@ -172,6 +173,11 @@ static int follow_run(struct session *session, struct outside_run *outside,
 {
     struct run *run = &outside->run;
     announce(session, run->target.with_children ? " and its descendants" : " from outside");
+    struct buffer children = { 0 };
+    children_list(session->target.pid, &children);
+    if (children.size && !run->target.with_children)
+        say("it has children, which only --children records");
+    buffer_free(&children);
     uint64_t end_ns = session->duration_ns ? clock_monotonic_ns() + session->duration_ns : 0;
     run->ledger->end_ns = end_ns;
     bool has_ended = outside_run_wait(outside, end_ns, &session->usual_mask);

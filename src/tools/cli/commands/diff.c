@@ -1,5 +1,6 @@
 /* flyrec diff */
 #include "base/text.h"
+#include "frames/frame.h"
 #include "tools/analysis/diff/measure.h"
 #include "tools/analysis/diff/show.h"
 #include "tools/analysis/input/event_filter.h"
@@ -80,6 +81,15 @@ static void warn_of_unmatched(const struct section *section, const char *pattern
     buffer_free(&pattern);
 }
 
+static bool has_system_time(const struct comparison *comparison, enum side side)
+{
+    const struct section *section = &comparison->sections[SECTION_SELF];
+    for (size_t i = 0; i < CHANGE_COUNT(section); i++)
+        if (CHANGES(section)[i].of[side].sum && text_equal(CHANGES(section)[i].name, SYSTEM_TIME))
+            return true;
+    return false;
+}
+
 static void warn_of_gaps(const struct comparison *comparison, const struct arguments *arguments)
 {
     const char *events = arguments->values[SELECT_EVENTS];
@@ -94,6 +104,10 @@ static void warn_of_gaps(const struct comparison *comparison, const struct argum
                 events);
         if (!comparison->has_allocations[side] && comparison->has_allocations[!side])
             say("warning: %s: it has no allocation samples, so memory is not compared", path);
+        if (has_system_time(comparison, side) && !has_system_time(comparison, !side))
+            say("warning: %s: only here is time in the kernel " SYSTEM_TIME
+                ", without its callers; record both in the same way",
+                path);
         if (comparison->has_losses[side])
             say("warning: %s: it lost samples or events, so its times may be too low", path);
         if (!comparison->has_wall_samples[side] && comparison->has_wall_samples[!side] &&

@@ -133,8 +133,11 @@ static int draw(const struct watch *watch, unsigned rows, struct buffer *out, st
         buffer_printf(out, "Process %d used %.1f%% of a core in the last %.1f s\n", watch->pid,
                       percent_of_a_core(&recent, recent.cpu_ns),
                       (double)recent.window_ns / (double)NS_PER_S);
-    for (enum ranking ranking = 0; ranking < RANKINGS; ranking++)
+    for (enum ranking ranking = 0; ranking < (watch->ledger ? RANK_WAITS : RANKINGS); ranking++)
         add_ranking(out, &recent, ranking, room / (ranking == RANK_FUNCTIONS ? 2 : 4));
+    if (watch->ledger)
+        buffer_printf(out, "\nFor its waits and its children: flyrec attach --children %d\n",
+                      watch->pid);
     recent_free(&recent);
     input_free(&input);
     return failure;
