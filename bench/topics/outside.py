@@ -185,8 +185,8 @@ def added_cpu(bench: Bench, static: Command) -> Iterator[Row]:
                      (added_percent(at_once(bench, order, static))
                       for order in rotated(recorded, rounds)), target)
     perf = {each.name: attaching(each) for each in profilers_of(bench) if isinstance(each, Perf)}
-    ways = {"": [], " with wall-clock samples": ["--wall", "20ms"],
-            " by ptrace": ["--engine", "ptrace"]}
+    ways: dict[str, Command] = {"": [], " with wall-clock samples": ["--wall", "20ms"],
+                                " by ptrace": ["--engine", "ptrace"]}
     for title, options in ways.items():
         wraps = {**plain, "flyrec": attaching(flyrec_of(bench), *options),
                  **({} if title else perf)}

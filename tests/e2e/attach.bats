@@ -28,6 +28,7 @@ setup() {
     [[ $(<said) != *unknown* ]]
 }
 
+# bats test_tags=unsanitized
 @test "a setting adds the kernel's frames to a program that is recorded from inside" {
     need_root
     flyrec record --cpu 2ms --set jdk.CPUTimeSample#kernelFrames=true -- "$WATCHED" work </dev/null
@@ -239,6 +240,7 @@ setup() {
     assert_match "$output" 'Length: +([2-9][0-9]{2} ms|[0-9.]+ s)'
 }
 
+# bats test_tags=unsanitized
 @test "musl's stacks reach their root without its unwind tables" {
     local source=$BATS_TEST_DIRNAME/../programs/foreign/printer.c
     musl-gcc -O1 -pthread -static -o static "$source"

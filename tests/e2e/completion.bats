@@ -83,10 +83,11 @@ assert_completes() {
         # shellcheck disable=SC2016
         "${CONTAINER[@]}" bash -c 'exec < <(sleep 600 | $0)
             read -r _ pid && echo "$pid" &&
-                printf "%s\n" "flyrec top " "flyrec cmd " "flyrec attach $pid" | "$@"' \
+                printf "%s\n" "flyrec top $pid" "flyrec cmd " "flyrec attach $pid" | "$@"' \
             "$PROGRAMS/linked/listening" "${PRESS_TAB[@]}" "$shell" "$BUILD/share" >got
         read -r pid <got
-        assert_equal "$(sed -n 2,3p got)" "flyrec top $pid "$'\n'"flyrec cmd $pid "
+        assert_match "$(sed -n 2p got)" "^flyrec top $pid ?$"
+        assert_equal "$(sed -n 3p got)" "flyrec cmd $pid "
         assert_match "$(sed -n 4p got)" "^flyrec attach $pid ?$"
     done
 }

@@ -114,7 +114,7 @@ END
     exported "$(ldd "$PRELOAD" | awk '$1 ~ /^libc\.so/ { print $3 }')" >libc
     # pidfd_spawn came with glibc 2.39.
     assert_equal "$(comm -23 names libc | grep -vE '^(GLIBC_|pidfd_spawn)' | xargs)" \
-        '__asan_default_options flyrec_private_interposer_4'
+        '__asan_default_options flyrec_private_interposer_5'
 }
 
 # bats test_tags=unsanitized

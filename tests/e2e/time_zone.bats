@@ -5,8 +5,9 @@
 load lib/helpers
 load lib/linked
 
-# Summer time all year, so that it counts on any day.
-ZONE='AAA-9:30BBB,J1/0,J365/25'
+# A summer that lasts until weeks from today.
+ZONE='AAA-9:30BBB,J182,J150'
+[[ $(date +%m) != 0[5-7] ]] || ZONE='AAA-9:30BBB,J32,J330'
 
 # in_zone FILE OFFSET: a reader in another zone prints that one, be it flyrec or the JDK.
 in_zone() {

@@ -47,12 +47,12 @@ static void dynamic_programs_and_the_loader_pass(void **state)
     assert_int_equal(program_check("/lib64/ld-linux-x86-64.so.2", NULL), 0);
 }
 
-static void names_the_kind_that_cannot_be_recorded(void **state)
+static void programs_that_are_recorded_from_outside_pass(void **state)
 {
     (void)state;
-    assert_refused(FIXTURES "static", "statically linked");
-    assert_refused(FIXTURES "static_pie", "statically linked");
-    assert_refused(FIXTURES "go", "Go program");
+    assert_int_equal(program_check(FIXTURES "static", NULL), 0);
+    assert_int_equal(program_check(FIXTURES "static_pie", NULL), 0);
+    assert_int_equal(program_check(FIXTURES "go", NULL), 0);
 }
 
 static void assert_runs_unrecorded(const char *path, enum program_obstacle obstacle)
@@ -78,7 +78,10 @@ static void judges_a_script_by_its_interpreter(void **state)
     (void)state;
     assert_int_equal(chdir(FIXTURES), 0);
     assert_int_equal(program_check(make_file(NULL, 0, "#!dynamic\n"), NULL), 0);
-    assert_refused(make_file(NULL, 0, "#! static -x\n"), "interpreter static is statically");
+    struct program program = { 0 };
+    program_examine(AT_FDCWD, make_file(NULL, 0, "#! static -x\n"), &program);
+    assert_int_equal(program.obstacle, PROGRAM_STATIC);
+    assert_string_equal(program.interpreter, "static");
     assert_int_equal(program_check(make_file(NULL, 0, "#!scratch"), NULL), 0);
 }
 
@@ -120,7 +123,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dynamic_programs_and_the_loader_pass),
-        cmocka_unit_test(names_the_kind_that_cannot_be_recorded),
+        cmocka_unit_test(programs_that_are_recorded_from_outside_pass),
         cmocka_unit_test(knows_the_kinds_whose_loader_would_refuse_the_library),
         cmocka_unit_test(judges_a_script_by_its_interpreter),
         cmocka_unit_test(leaves_to_exec_what_it_cannot_judge),
