@@ -4,7 +4,7 @@
 
 load lib/hosts
 
-BOUNDS=(--clone-max 16 --exec-max 4 --pthread-max 32 --sleep-max 16
+BOUNDS=(--clone-max 16 --exec-max 4 --sleep-max 16
     --mmap-bytes 8M --mremap-bytes 8M --msync-bytes 8M --timer-freq 10000 --timerfd-freq 10000
     --malloc-bytes 4K --malloc-max 1024 --memfd-bytes 8M --memfd-fds 8
     --vm-rw-bytes 8M --no-madvise --no-oom-adjust --oomable --temp-path /tmp)
@@ -44,14 +44,15 @@ stress() {
     stress alarm sigabrt sigchld sigfd sigfpe sigio sigpipe sigq sigtrap context longjmp
 }
 
+# Not pthread, whose last thread is never joined, and can crash in a plain run too.
 @test "clone, fork and threads" {
-    stress clone fork vfork pthread
+    stress clone fork vfork exit-group
 }
 
 # Not zombie, whose check races in a plain run too.
 # bats test_tags=long
 @test "other ways to start, confine and end a process" {
-    stress daemon exec exit-group prctl ptrace seccomp session spawn wait
+    stress daemon exec prctl ptrace seccomp session spawn wait
 }
 
 @test "timers" {
