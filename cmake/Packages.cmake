@@ -30,7 +30,7 @@ set(same_library "libflyrec0 (= ${PROJECT_VERSION})")
 set(CPACK_DEBIAN_COMMAND_PACKAGE_NAME flyrec)
 set(CPACK_DEBIAN_COMMAND_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_COMMAND_PACKAGE_DEPENDS ${same_library})
-set(CPACK_DEBIAN_COMMAND_PACKAGE_RECOMMENDS "libdw1, liblzma5, libzstd1")
+set(CPACK_DEBIAN_COMMAND_PACKAGE_RECOMMENDS "libcurl4, libdw1, liblzma5, libzstd1")
 set(CPACK_DEBIAN_COMMAND_PACKAGE_SUGGESTS "binutils, libdebuginfod1, llvm-19")
 set(CPACK_DEBIAN_COMMAND_DESCRIPTION "flight recorder for native programs\n${about}
 This package has the command, which records programs and reads recordings.")

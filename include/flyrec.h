@@ -214,6 +214,17 @@ FLYREC_API void flyrec_block_add(const void *block, size_t size);
 /* Call it before the pool can hand the block out again. Safe in a signal handler. */
 FLYREC_API void flyrec_block_remove(const void *block);
 
+/* Traces and triggers. All three are safe in a signal handler. */
+
+/* From now on this thread's samples and events carry these ids, of 16 and 8 bytes, in the order in
+ * which they are written in hexadecimal. They are copied. Either may be NULL. */
+FLYREC_API void flyrec_context_set(const void *trace_id, const void *span_id);
+FLYREC_API void flyrec_context_clear(void);
+
+/* Records a flyrec.Trigger event with the caller's stack. Where flyrec was asked for dumps, as by
+ * --dump-dir, it writes the time around this call to a file. It never waits. */
+FLYREC_API void flyrec_trigger(const char *reason);
+
 /* Control */
 
 /* Lets `flyrec cmd` and jcmd give this process commands, and its forked children too. It starts no

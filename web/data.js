@@ -147,7 +147,7 @@ export const waitTypes = data.types.filter((type) => type.wait);
 
 // A recorder's own bookkeeping is not what a thread did.
 export const isActivity = (type) => type.isCpu || type.isWall
-  || !(type.isSample || /\.(ActiveSetting|ActiveRecording|ThreadCPULoad)$/.test(type.name));
+  || !(type.isSample || /\.(ActiveSetting|ActiveRecording|ThreadCPULoad|DumpTrigger)$/.test(type.name));
 
 // A frame is a function and the way in which it ran.
 const gapFrame = (fromEnd) => (data.functions.length - fromEnd) * FRAME_KINDS;

@@ -7,6 +7,7 @@ import { startEvents } from 'flyrec/events';
 import { drawFlame, startFlame } from 'flyrec/flame';
 import { startOverview } from 'flyrec/overview';
 import { drawTimeline, startTimeline } from 'flyrec/timeline';
+import { addressTrigger } from 'flyrec/triggers';
 import { keepViewInAddress, onView } from 'flyrec/view';
 
 const page = document.documentElement;
@@ -30,6 +31,7 @@ startOverview();
 startTimeline();
 startFlame();
 startEvents();
+addressTrigger();
 restoreAddress();
 
 addEventListener('popstate', restoreAddress);

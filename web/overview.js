@@ -8,6 +8,7 @@ import { hottestTable } from 'flyrec/functions';
 import { showMeanwhile } from 'flyrec/meanwhile';
 import { command, commandName, labelOf, processes, recordedCount, threadLabel } from 'flyrec/processes';
 import { framesOf, profileOf, sum } from 'flyrec/profile';
+import { triggerNotes } from 'flyrec/triggers';
 import { eachRow, eventAt, hasRange, isNarrowed, listedEvents, onView, totalOf, view } from 'flyrec/view';
 
 const ROWS = 7;
@@ -120,6 +121,7 @@ function showNotes() {
   const unlisted = (data.factCounts['flyrec.Notice'] ?? 0) - notices.length;
   const merged = [...data.types, ...data.baselineTypes].filter((type) => type.mergedWithin);
   const notes = [
+    ...triggerNotes(ROWS),
     !data.types.length && `This ${holder} has no events.`,
     data.types.length && !cpuTypes.length && `This ${holder} has no CPU samples.`,
     data.selection && `Made with ${data.selection}`,

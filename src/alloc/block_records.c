@@ -1,6 +1,7 @@
 #include "alloc/block_records.h"
 
 #include "capture/builtin.h"
+#include "capture/context.h"
 #include "capture/trace.h"
 #include "event_types/scribe.h"
 
@@ -49,6 +50,7 @@ static bool write_allocation(const struct writing *writing, struct live_block *b
     uint16_t place = 0;
     uint8_t *at =
         *request.rule ? trace_write(writing->thread, writer, &request, &place) : writer->next;
+    at = context_write(writer, at);
     if (!at || writer_room(writer, at) < sizeof(struct allocation_record))
         return false;
     *stack = place ? (struct stack_record *)writer->next : NULL;

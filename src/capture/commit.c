@@ -4,7 +4,10 @@
 #include "capture/commit.h"
 
 #include "base/hash.h"
+#include "capture/builtin.h"
+#include "capture/context.h"
 #include "capture/trace.h"
+#include "event_types/recorder.h"
 
 struct commit {
     const struct event *event;
@@ -19,7 +22,8 @@ static ALWAYS_INLINE bool write_event(struct writer *writer, uint8_t *at, uint16
                                       const struct commit *commit)
 {
     const struct event *event = commit->event;
-    size_t room = writer_room(writer, at);
+    at = context_write(writer, at);
+    size_t room = likely(at) ? writer_room(writer, at) : 0;
     if (unlikely(room < event->sizes.least_room))
         return false;
     struct event_record *record = (struct event_record *)at;
@@ -193,6 +197,17 @@ FLYREC_API __typeof__(flyrec_commit) flyrec_commit_enabled __attribute__((alias(
 void flyrec_emit(flyrec_event *event, const void *values)
 {
     commit_from_caller(event, 0, values);
+}
+
+void flyrec_trigger(const char *reason)
+{
+    struct event *event = (struct event *)builtin_event(BUILTIN_TRIGGER);
+    uint64_t now = ticks_now();
+    struct commit commit = { event, &(struct program_trigger){ reason }, now, now,
+                             .caller = registers_of_caller() };
+    struct write_mark mark;
+    if (event_is_enabled(event) && is_wanted(event, now, now))
+        record(&commit, &mark);
 }
 
 bool flyrec_enabled(const flyrec_event *event)

@@ -1,6 +1,7 @@
 #include "capture/process_spool.h"
 
 #include "base/lock.h"
+#include "capture/context.h"
 #include "capture/event.h"
 #include "capture/process_facts.h"
 #include "protocol/spool_control.h"
@@ -88,6 +89,7 @@ static void make_spool(void)
         return;
     spool->header->silenced = silenced;
     process_facts_begin(spool, process_dir.process.start);
+    context_publish(spool);
     atomic_store(&process_page->log_spool, spool);
     modules_for_each(process_spool_log_module);
     events_log_types();

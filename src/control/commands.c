@@ -14,6 +14,7 @@ const struct control_command *const control_commands[] = {
     &jfr_dump_command,
     &jfr_start_command,
     &jfr_stop_command,
+    &jfr_trigger_command,
     &jfr_view_command,
     &thread_print_command,
     &vm_command_line_command,

@@ -15,6 +15,7 @@ extern const struct control_command jfr_configure_command;
 extern const struct control_command jfr_dump_command;
 extern const struct control_command jfr_start_command;
 extern const struct control_command jfr_stop_command;
+extern const struct control_command jfr_trigger_command;
 extern const struct control_command jfr_view_command;
 extern const struct control_command thread_print_command;
 extern const struct control_command vm_command_line_command;

@@ -57,9 +57,7 @@ static bool matches(const struct search *search, uint32_t index)
 
 static uint32_t find_by_gnu_hash(const struct search *search, const uint32_t *table)
 {
-    uint32_t hash = 5381;
-    for (const char *at = search->name; *at; at++)
-        hash = hash * 33 + (uint8_t)*at;
+    uint32_t hash = elf_gnu_hash(search->name);
     uint32_t bucket_count = table[0], first_symbol = table[1], bloom_words = table[2];
     const uint32_t *buckets = table + 4 + 2 * (size_t)bloom_words;
     for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {

@@ -6,6 +6,14 @@
 
 #include <link.h>
 
+SIGNAL_SAFE static inline uint32_t elf_gnu_hash(const char *name)
+{
+    uint32_t hash = 5381;
+    for (; *name; name++)
+        hash = hash * 33 + (uint8_t)*name;
+    return hash;
+}
+
 /* The first of the loader's list, which is in the order of the search. */
 SIGNAL_SAFE const struct link_map *loaded_objects(void);
 

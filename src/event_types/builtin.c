@@ -31,6 +31,7 @@ static const struct builtin_type *const others[] = {
     &unrecorded_program_type,
     &crash_type,
     &dump_reason_type,
+    &trigger_type,
     &code_load_type,
     &code_unload_type,
     &code_cache_type,

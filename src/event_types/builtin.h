@@ -33,6 +33,8 @@ enum builtin_id {
 
     /* 37 to 41, 44 and 45 are the scribe's too. */
 
+    BUILTIN_TRIGGER = JFR_FIRST_EVENT_ID + 46,
+
     BUILTIN_CODE_LOAD = JFR_FIRST_EVENT_ID + 48,
     BUILTIN_CODE_UNLOAD,
     BUILTIN_CODE_CACHE,

@@ -76,3 +76,15 @@ const struct builtin_type dump_reason_type = {
       "Flight Recorder", DECLARE_FIELDS(dump_reason_fields) },
     .enabled = true,
 };
+
+static const struct flyrec_field trigger_fields[] = { BUILTIN_FIELD(program_trigger, reason,
+                                                                    "Reason") };
+
+const struct builtin_type trigger_type = {
+    { BUILTIN_TRIGGER, EVENT_HAS_THREAD | EVENT_HAS_STACK, "flyrec.Trigger", "Trigger",
+      "The program has asked for a dump, by flyrec_trigger", "Application",
+      DECLARE_FIELDS(trigger_fields) },
+    .settings = SETTING_BIT(STACK_TRACE) | SETTING_BIT(THROTTLE),
+    .enabled = true,
+    .shares_name = true,
+};

@@ -30,5 +30,9 @@ struct dump_reason {
     int32_t recordingId; // NOLINT: the JDK's name
 };
 
+struct program_trigger {
+    const char *reason;
+};
+
 extern const struct builtin_type usage_type, active_recording_type, active_setting_type, crash_type,
-    dump_reason_type;
+    dump_reason_type, trigger_type;

@@ -3,6 +3,7 @@
 #include "alloc/address_filter.h"
 #include "base/heap.h"
 #include "base/text.h"
+#include "capture/context.h"
 #include "capture/prepared_tables.h"
 #include "capture/state.h"
 #include "capture/thread.h"
@@ -158,6 +159,7 @@ static const struct part parts[] = {
     { .init = ticks_init },
     { .init = exit_messages_init },
     { .init = init_modules },
+    { .init = context_init },
     { .forked = threads_forget_others },
     { .forked = signal_stacks_inherit },
     { .init = init_sampler, .lock = sampler_lock, .forked = sampler_forget_threads },

@@ -1,6 +1,7 @@
 /* The types that every reader expects. Some readers decode them by position, and some insist on
  * types that we never use, so none may be reordered or dropped. */
 #include "jfr/metadata.h"
+#include "jfr/trace_context.h"
 
 #define FIELDS(...)                                           \
     .fields = (const struct jfr_field_spec[]){ __VA_ARGS__ }, \
@@ -35,7 +36,9 @@ static const struct jfr_type_spec standard_types[] = {
              PLAIN("javaName", JFR_STRING, "Java Thread Name"),
              PLAIN("javaThreadId", JFR_LONG, "Java Thread Id"),
              PLAIN(JFR_PROCESS_FIELD, JFR_LONG, "Process Id"),
-             PLAIN("virtual", JFR_BOOLEAN, "Virtual Thread")) },
+             PLAIN("virtual", JFR_BOOLEAN, "Virtual Thread"),
+             POOLED(TRACE_ID_FIELD, JFR_SYMBOL, "Trace Id"),
+             POOLED(SPAN_ID_FIELD, JFR_SYMBOL, "Span Id")) },
     { .id = JFR_SYMBOL, .name = "jdk.types.Symbol", .simple = true,
       FIELDS(PLAIN("string", JFR_STRING, "String")) },
     { .id = JFR_FRAME_TYPE, .name = "jdk.types.FrameType", .simple = true,

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 
-enum { CAPTURE_EVENTS = 49, CAPTURE_FILTER_BYTES = 6144 };
+enum { CAPTURE_EVENTS = 50, CAPTURE_FILTER_BYTES = 6144 };
 
 /* With less, a thread would do little but take samples. */
 #define SHORTEST_PERIOD_NS (100 * NS_PER_US)

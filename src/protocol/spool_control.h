@@ -8,6 +8,7 @@
 #include "protocol/capture_settings.h"
 #include "protocol/unwind_tables.h"
 #include "spool/spool.h"
+#include "tracing/context_places.h"
 
 enum spool_keeper { KEEPER_UNDECIDED, KEEPER_COLLECTOR, KEEPER_HOST };
 
@@ -41,6 +42,7 @@ struct spool_control {
     _Atomic uint64_t recorder_reported_ns;
 
     struct unwind_table_board tables; /* Also of a host that records itself. */
+    struct context_places contexts;   /* Likewise. */
 
     /* The host sets these by its settings, and the collector opens them after a change. */
     _Alignas(64) _Atomic uint64_t gates[WAIT_GATES];

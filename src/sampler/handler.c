@@ -1,5 +1,6 @@
 #include "sampler/handler.h"
 
+#include "capture/context.h"
 #include "capture/trace.h"
 #include "protocol/spool_control.h"
 #include "sampler/engine.h"
@@ -24,7 +25,8 @@ static bool write_sample(struct thread *thread, struct writer *writer,
         if (!(at = trace_write(thread, writer, request, &stack)))
             return false;
     }
-    if (writer_room(writer, at) < sizeof sample)
+    at = context_write(writer, at);
+    if (!at || writer_room(writer, at) < sizeof sample)
         return false;
     sample.head.stack = stack;
     *(struct sample_record *)at = sample;
@@ -116,6 +118,7 @@ bool sample_on_signal(const siginfo_t *info, const void *context)
     if (!weight_ns ||
         !(weight_ns = pace_admit(&pace, ticks_to_ns(began - tick_source.origin.ticks), weight_ns)))
         return true;
+    context_follow_libraries(began);
     struct spool *spool = process_spool_if_made();
     if (spool && thread && take_sample(thread, sampled, context, began, weight_ns, period_ns))
         atomic_fetch_add_explicit(&spool_control(spool)->sampled_ns, weight_ns,

@@ -80,6 +80,8 @@ void constants_reset(struct constants *constants)
     dict_free(&constants->earlier_threads);
     constants->earlier_threads = constants->threads;
     constants->threads = (struct dict){ 0 };
+    map_free(&constants->thread_entries);
+    memset(constants->spans, 0, sizeof constants->spans);
     java_names_age(&constants->java_names);
     constants->failed = false;
     for (size_t i = 0; i < POOL_COUNT; i++)
@@ -87,14 +89,35 @@ void constants_reset(struct constants *constants)
     define_fixed_pools(constants);
 }
 
+/* A key of `threads`. It ends after `thread`, or after Java's name. */
+struct thread_names {
+    struct thread_label thread;
+    struct java_label java;
+};
+
 /* As in the JDK's files, a virtual thread has no name or id of the kernel's. */
+static void define_thread(struct constants *constants, uint64_t key, const struct dict_entry *entry,
+                          uint64_t trace_key, uint64_t span_key)
+{
+    const struct thread_label *thread = (const void *)entry->key;
+    const struct java_label *java =
+        entry->size > sizeof *thread ? (const void *)(thread + 1) : NULL;
+    struct buffer *out = define(constants, KEYS_THREAD, key);
+    jfr_add_string(out, thread->tid ? thread->name : NULL,
+                   strnlen(thread->name, sizeof thread->name));
+    jfr_add_varint(out, thread->tid);
+    jfr_add_string(out, java ? java->name : NULL, java ? java->name_size : 0);
+    jfr_add_varint(out, java ? java->id : 0);
+    jfr_add_varint(out, constants->pid);
+    buffer_add_byte(out, !thread->tid);
+    jfr_add_varint(out, trace_key);
+    jfr_add_varint(out, span_key);
+}
+
 static uint32_t thread_key(struct constants *constants, const struct thread_label *thread,
                            const struct java_label *java)
 {
-    struct {
-        struct thread_label thread;
-        struct java_label java;
-    } key;
+    struct thread_names key;
     key.thread = *thread;
     size_t size = sizeof *thread;
     if (java) {
@@ -103,26 +126,43 @@ static uint32_t thread_key(struct constants *constants, const struct thread_labe
         key.java.name_size = MIN(key.java.name_size, JAVA_NAME_SIZE);
         size += offsetof(struct java_label, name) + key.java.name_size;
     }
-    bool is_virtual = !key.thread.tid;
     struct dict_entry *entry =
-        is_virtual && !java ? NULL : intern(constants, &constants->threads, &key, size);
+        !key.thread.tid && !java ? NULL : intern(constants, &constants->threads, &key, size);
     if (!entry || entry->value)
         return entry ? (uint32_t)entry->value : 0;
 
     const struct dict_entry *earlier = dict_find(&constants->earlier_threads, &key, size);
     entry->value = earlier ? earlier->value : new_key(constants, KEYS_THREAD);
-    struct buffer *out = define(constants, KEYS_THREAD, entry->value);
-    jfr_add_string(out, is_virtual ? NULL : key.thread.name,
-                   strnlen(key.thread.name, sizeof key.thread.name));
-    jfr_add_varint(out, key.thread.tid);
-    if (java)
-        jfr_add_string(out, key.java.name, key.java.name_size);
-    else
-        jfr_add_text(out, NULL);
-    jfr_add_varint(out, java ? key.java.id : 0);
-    jfr_add_varint(out, constants->pid);
-    buffer_add_byte(out, is_virtual);
+    constants->failed |= !map_put(&constants->thread_entries, entry->value, (uintptr_t)entry);
+    define_thread(constants, entry->value, entry, 0, 0);
     return (uint32_t)entry->value;
+}
+
+static uint64_t define_id(struct constants *constants, const uint8_t *id, size_t size)
+{
+    char text[ID_TEXT_SIZE];
+    if (!*trace_id_format(id, size, text))
+        return 0;
+    uint64_t key = new_key(constants, KEYS_SYMBOL);
+    jfr_add_string(define(constants, KEYS_SYMBOL, key), text, 2 * size);
+    return key;
+}
+
+uint32_t constants_thread_in_span(struct constants *constants, uint32_t thread,
+                                  const struct trace_context *context)
+{
+    const struct dict_entry *names = (const void *)map_get(&constants->thread_entries, thread);
+    if (!names)
+        return thread;
+    struct recent_span *recent =
+        &constants->spans[hash_pair(thread, hash_bytes(context, sizeof *context)) % RECENT_SPANS];
+    if (recent->thread != thread || memcmp(&recent->context, context, sizeof *context) != 0) {
+        *recent = (struct recent_span){ *context, thread, new_key(constants, KEYS_THREAD) };
+        uint64_t trace_key = define_id(constants, context->trace_id, TRACE_ID_BYTES);
+        define_thread(constants, recent->key, names, trace_key,
+                      define_id(constants, context->span_id, SPAN_ID_BYTES));
+    }
+    return recent->key;
 }
 
 uint32_t constants_java_thread(struct constants *constants, const struct thread_label *thread,
@@ -344,5 +384,6 @@ void constants_free(struct constants *constants)
     forget_stacks(constants);
     java_names_free(&constants->java_names);
     dict_free(&constants->threads);
+    map_free(&constants->thread_entries);
     dict_free(&constants->earlier_threads);
 }

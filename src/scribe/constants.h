@@ -22,6 +22,8 @@ enum {
  */
 enum { THREAD_STATE_RUNNING = SAMPLE_RUNNABLE };
 
+enum { RECENT_SPANS = 32 };
+
 struct constants {
     struct frame_names names;
     uint32_t pid;
@@ -33,6 +35,12 @@ struct constants {
 
     struct dict threads;
     struct dict earlier_threads; /* From before the last reset: a thread keeps its key. */
+    struct map thread_entries;   /* From a key to its entry in `threads`. */
+    /* Spans come without end, so one that has left this cache just gets another key. */
+    struct recent_span {
+        struct trace_context context;
+        uint32_t thread, key;
+    } spans[RECENT_SPANS];
     struct java_names java_names;
     struct dict symbols;
     struct dict packages;
@@ -54,6 +62,9 @@ SIGNAL_UNSAFE uint32_t constants_java_thread(struct constants *constants,
                                              const struct java_label *java);
 SIGNAL_UNSAFE uint32_t constants_virtual_thread(struct constants *constants,
                                                 const struct java_label *java);
+/* `thread` is a key from one of those. */
+SIGNAL_UNSAFE uint32_t constants_thread_in_span(struct constants *constants, uint32_t thread,
+                                                const struct trace_context *context);
 /* The name need not end in NUL if it fills its room. */
 SIGNAL_UNSAFE uint32_t constants_class(struct constants *constants, const char *name, size_t room);
 SIGNAL_UNSAFE uint32_t constants_stack(struct constants *constants,

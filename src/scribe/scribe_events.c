@@ -69,7 +69,8 @@ static const char *next_text(const char **at, const char *end)
 }
 
 bool scribe_add_wall_sample(struct event_writer *writer, const struct wall_record *wall,
-                            uint64_t time_ns, uint32_t stack_key)
+                            uint64_t time_ns, uint32_t stack_key,
+                            const struct trace_context *context)
 {
     union sample_type type = { wall->sample.head.type };
     if (type.state < SAMPLE_RUNNABLE || type.state > SAMPLE_STOPPED)
@@ -83,6 +84,8 @@ bool scribe_add_wall_sample(struct event_writer *writer, const struct wall_recor
     uint32_t thread = wall->is_virtual ? constants_virtual_thread(writer->constants, &java)
                                        : constants_java_thread(writer->constants, &wall->thread,
                                                                java.id ? &java : NULL);
+    if (context)
+        thread = constants_thread_in_span(writer->constants, thread, context);
     if (type.forms & WALL_AS_CLOCK_SAMPLE && wall->samples) {
         const uint64_t fields[] = { thread, stack_key, type.state, MIN(wall->samples, INT32_MAX),
                                     wall->span_ns };

@@ -22,10 +22,11 @@ SIGNAL_UNSAFE void scribe_add_sample(struct event_writer *writer,
                                      const struct sample_record *sample, uint64_t time_ns,
                                      uint32_t thread_key, uint32_t stack_key);
 
-/* `wall` is the scribe's own copy, with a NUL after it. False if it is damaged. */
+/* `wall` is the scribe's own copy, with a NUL after it. `context` may be NULL. False if it is
+ * damaged. */
 SIGNAL_UNSAFE bool scribe_add_wall_sample(struct event_writer *writer,
                                           const struct wall_record *wall, uint64_t time_ns,
-                                          uint32_t stack_key);
+                                          uint32_t stack_key, const struct trace_context *context);
 
 /* These add what is new since they last ran. */
 SIGNAL_UNSAFE void scribe_add_losses(struct event_writer *writer, const struct spool_losses *losses,

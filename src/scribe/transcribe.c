@@ -17,7 +17,9 @@ struct reading {
     const uint8_t *bytes;
     uint32_t end;
     uint32_t thread_key, extent_thread_key;
-    uint32_t class_key; /* From a name record, or 0. */
+    uint32_t class_key;           /* From a name record, or 0. */
+    struct trace_context context; /* From a context record, if the next is set. */
+    bool has_context;
     uint32_t type_index;
     const struct catalog_type *type; /* Of the last event. */
     uint32_t *stack_keys;            /* By place, once there is a stack. */
@@ -77,6 +79,14 @@ static ALWAYS_INLINE const struct catalog_type *type_of(struct reading *reading,
     return reading->type;
 }
 
+static ALWAYS_INLINE uint32_t thread_key(const struct reading *reading)
+{
+    return likely(!reading->has_context)
+               ? reading->thread_key
+               : constants_thread_in_span(reading->constants, reading->thread_key,
+                                          &reading->context);
+}
+
 static NOINLINE uint32_t label_key(const struct reading *reading, unsigned type, const void *label)
 {
     if (type != FIELD_CLASS)
@@ -130,7 +140,7 @@ static ALWAYS_INLINE bool add_event(struct reading *reading, const struct event_
     if (traits & EVENT_HAS_DURATION)
         at = jfr_put_varint(at, end > start ? end - start : 0);
     if (traits & EVENT_HAS_THREAD)
-        at = jfr_put_varint(at, reading->thread_key);
+        at = jfr_put_varint(at, thread_key(reading));
     if (traits & EVENT_HAS_STACK)
         at = jfr_put_varint(at, stack_key(reading, head.stack));
 
@@ -160,7 +170,8 @@ static NOINLINE bool add_wall_sample(struct reading *reading, const void *record
     uint64_t time_ns = timeline_ns(&transcriber->timeline, wall->sample.ticks);
     transcriber->latest_ns = MAX(transcriber->latest_ns, time_ns);
     return scribe_add_wall_sample(&transcriber->events, wall, time_ns,
-                                  stack_key(reading, wall->sample.head.stack));
+                                  stack_key(reading, wall->sample.head.stack),
+                                  reading->has_context ? &reading->context : NULL);
 }
 
 static bool add_sample(struct reading *reading, const struct sample_record *record, size_t size)
@@ -175,7 +186,7 @@ static bool add_sample(struct reading *reading, const struct sample_record *reco
     struct transcriber *transcriber = reading->transcriber;
     uint64_t time_ns = timeline_ns(&transcriber->timeline, sample->ticks);
     transcriber->latest_ns = MAX(transcriber->latest_ns, time_ns);
-    scribe_add_sample(&transcriber->events, sample, time_ns, reading->thread_key,
+    scribe_add_sample(&transcriber->events, sample, time_ns, thread_key(reading),
                       stack_key(reading, sample->head.stack));
     return true;
 }
@@ -197,7 +208,7 @@ static NOINLINE bool add_block(struct reading *reading, const void *record, stru
     return head.kind == RECORD_FREE
                ? scribe_add_free(&transcriber->events, &transcriber->timeline, &copy.free, stack)
                : scribe_add_allocation(&transcriber->events, &copy.allocation, time_ns,
-                                       reading->thread_key, stack);
+                                       thread_key(reading), stack);
 }
 
 static NOINLINE bool take_name(struct reading *reading, const void *record, struct record head)
@@ -212,6 +223,15 @@ static NOINLINE bool take_name(struct reading *reading, const void *record, stru
         reading->class_key =
             constants_class(reading->constants, name.label.name, sizeof name.label.name);
     return true;
+}
+
+static bool take_context(struct reading *reading, const void *record, struct record head)
+{
+    reading->has_context = head.size >= sizeof(struct context_record);
+    if (reading->has_context)
+        memcpy(&reading->context, &((const struct context_record *)record)->context,
+               sizeof reading->context);
+    return reading->has_context;
 }
 
 static const struct java_label *java_label_of(const struct extent_span *span)
@@ -261,7 +281,10 @@ size_t transcribe(struct transcriber *transcriber, const struct extent_span *spa
             sound = add_block(&reading, record, head);
         else if (head.kind == RECORD_NAME)
             sound = take_name(&reading, record, head);
-        if (head.kind != RECORD_NAME) {
+        else if (head.kind == RECORD_CONTEXT)
+            sound = take_context(&reading, record, head);
+        if (head.kind != RECORD_NAME && head.kind != RECORD_CONTEXT) {
+            reading.has_context = false;
             reading.thread_key = reading.extent_thread_key;
             reading.class_key = 0;
         }

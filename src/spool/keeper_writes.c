@@ -92,16 +92,20 @@ static uint32_t padded_size(const struct record *record)
 }
 
 bool keeper_extent_add(struct spool *spool, struct keeper_extent *own, const struct record *stack,
-                       const struct record *sample)
+                       const struct trace_context *context, const struct record *sample)
 {
     uint32_t stack_size = padded_size(stack);
-    uint32_t size = stack_size + padded_size(sample);
+    uint32_t context_size =
+        context && trace_context_is_set(context) ? sizeof(struct context_record) : 0;
+    uint32_t size = stack_size + context_size + padded_size(sample);
     if ((own->room < size && !renew(spool, own, size)) || own->room < size)
         return false;
     uint8_t *at = (uint8_t *)own->extent + own->written;
     if (stack)
         memcpy(at, stack, stack->size);
-    struct record *copy = memcpy(at + stack_size, sample, sample->size);
+    if (context_size)
+        *(struct context_record *)(at + stack_size) = context_record_of(*context);
+    struct record *copy = memcpy(at + stack_size + context_size, sample, sample->size);
     copy->stack = (uint16_t)(stack ? own->written / 8 : 0);
     own->written += size;
     own->room -= size;
@@ -109,9 +113,10 @@ bool keeper_extent_add(struct spool *spool, struct keeper_extent *own, const str
     return true;
 }
 
-bool spool_add_sample(struct spool *spool, const struct record *stack, const struct record *sample)
+bool spool_add_sample(struct spool *spool, const struct record *stack,
+                      const struct trace_context *context, const struct record *sample)
 {
-    bool is_added = keeper_extent_add(spool, &spool->visit.events, stack, sample);
+    bool is_added = keeper_extent_add(spool, &spool->visit.events, stack, context, sample);
     if (!is_added)
         spool_count_lost_event(spool, padded_size(stack) + padded_size(sample));
     return is_added;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "frames/frame.h"
+#include "jfr/trace_context.h"
 #include "spool/layout.h"
 
 enum record_kind {
@@ -102,12 +103,17 @@ struct wall_record {
     char texts[]; /* The Java name, the system call and what it waits on, each with a NUL. */
 };
 
-/* Applies to the records after it, up to the next one or the extent's end. Zeros mean no trace. */
+/* Applies to the next event, sample or allocation, with which it is published. */
 struct context_record {
     struct record head;
-    uint8_t trace_id[16];
-    uint8_t span_id[8];
+    struct trace_context context;
 };
+
+SIGNAL_SAFE static inline struct context_record context_record_of(struct trace_context context)
+{
+    return (struct context_record){ { sizeof(struct context_record), RECORD_CONTEXT, 0, 0 },
+                                    context };
+}
 
 enum allocation_call {
     CALL_MALLOC,

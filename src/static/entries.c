@@ -23,13 +23,16 @@
     CALL(flyrec_command, "FLYREC_0.1")          \
     CALL(flyrec_commit, "FLYREC_0.1")           \
     CALL(flyrec_commit_enabled, "FLYREC_0.1")   \
+    CALL(flyrec_context_clear, "FLYREC_0.2")    \
+    CALL(flyrec_context_set, "FLYREC_0.2")      \
     CALL(flyrec_emit, "FLYREC_0.1")             \
     CALL(flyrec_enabled, "FLYREC_0.1")          \
     CALL(flyrec_event_register, "FLYREC_0.1")   \
     CALL(flyrec_event_unregister, "FLYREC_0.1") \
     CALL(flyrec_last_error, "FLYREC_0.1")       \
     CALL(flyrec_listen, "FLYREC_0.1")           \
-    CALL(flyrec_now, "FLYREC_0.1")
+    CALL(flyrec_now, "FLYREC_0.1")              \
+    CALL(flyrec_trigger, "FLYREC_0.2")
 
 /* flyrec.h declares it only beside the inline calls. */
 FLYREC_API __typeof__(flyrec_commit) flyrec_commit_enabled;

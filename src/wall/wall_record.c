@@ -69,5 +69,6 @@ void wall_record_write(struct wall_thread *thread, struct wall_process *process,
     }
     struct record *head = BUFFER_ITEMS(out, struct record);
     head->size = out->size & 0xffffff;
-    spool_add_sample(process->spool, settings->has_stacks ? wait->stack : NULL, head);
+    spool_add_sample(process->spool, settings->has_stacks ? wait->stack : NULL, &wait->context,
+                     head);
 }

@@ -6,6 +6,7 @@
 #include "base/heap.h"
 #include "base/text.h"
 #include "proc/kernel_text.h"
+#include "protocol/spool_control.h"
 #include "spool/last_sample.h"
 #include "thread_dump/thread_stack.h"
 #include "wall/wait_object.h"
@@ -39,6 +40,7 @@ struct finding {
     struct thread_status status;
     bool is_asleep;
     struct wait_object object;
+    struct trace_context context;
     int owner;
     bool has_timeout;
 };
@@ -158,6 +160,24 @@ static int read_sleeper(struct wall_thread *thread, struct wall_process *process
     return 0;
 }
 
+/* One that runs may be changing its record, so two readings must agree. */
+static void read_context(struct wall_thread *thread, struct wall_process *process,
+                         struct finding *found)
+{
+    const struct context_places *places = &spool_control(process->spool)->contexts;
+    struct address_space *space = places->is_used ? process->host->space(process->host) : NULL;
+    if (space && !thread->thread_pointer)
+        thread->thread_pointer = context_thread_pointer(places, thread->files.tid);
+    if (!space || !thread->thread_pointer)
+        return;
+    context_read(places, space, thread->thread_pointer, &found->context);
+    struct trace_context again = found->context;
+    if (found->status.state == SAMPLE_RUNNABLE)
+        context_read(places, space, thread->thread_pointer, &again);
+    if (memcmp(&again, &found->context, sizeof again) != 0)
+        found->context = (struct trace_context){ 0 };
+}
+
 /* `found->counters` were read just before. False if the thread has ended. */
 static bool examine(struct wall_thread *thread, struct wall_process *process, struct finding *found)
 {
@@ -167,6 +187,7 @@ static bool examine(struct wall_thread *thread, struct wall_process *process, st
         buffer_clear(&process->stack);
         if (thread_files_status(&thread->files, &found->status) || found->status.is_dead)
             return false;
+        read_context(thread, process, found);
         if (found->status.state == SAMPLE_RUNNABLE)
             break;
         failure = read_sleeper(thread, process, found);
@@ -220,6 +241,7 @@ static void begin_wait(struct wall_thread *thread, struct wall_process *process,
     free_wait(&thread->wait);
     thread->wait = (struct wall_wait){
         .state = found->status.state,
+        .context = found->context,
         .futex = found->object.futex,
         .owner = found->owner,
         .is_for_mutex = found->owner,
@@ -247,8 +269,9 @@ static void write_instant(struct wall_thread *thread, struct wall_process *proce
     uint64_t now_ns = thread->time.at_ns;
     if (weight_ns)
         wall_record_write(thread, process,
-                          &(struct wall_wait){ state, .stack = stack, .first_ns = now_ns,
-                                               .last_ns = now_ns, .weight_ns = weight_ns });
+                          &(struct wall_wait){ state, thread->context, .stack = stack,
+                                               .first_ns = now_ns, .last_ns = now_ns,
+                                               .weight_ns = weight_ns });
 }
 
 /* The kernel does not show where a thread is that could run. It is where it has woken, or else
@@ -324,6 +347,7 @@ bool wall_thread_look(struct wall_thread *thread, struct wall_process *process)
         wall_thread_flush(thread, process);
     }
     thread->is_asleep = found.is_asleep;
+    thread->context = found.context;
     /* One that has hardly ever run must not take the looks of those that do. */
     bool is_dormant = !thread->is_known && found.is_asleep && found.counters.slices < FEW_SLICES;
     thread->still_looks = is_dormant ? STILL_AFTER : 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "jfr/trace_context.h"
 #include "wall/sleeper.h"
 #include "wall/thread_files.h"
 
@@ -30,6 +31,7 @@ struct java_identity {
 /* Where a thread was found asleep. */
 struct wall_wait {
     enum sample_state state;
+    struct trace_context context;
     uintptr_t futex;
     int owner;                       /* Of a mutex, as the process knows it. */
     struct thread_label owner_label; /* It outlasts that thread. Zero if there was none such. */
@@ -49,6 +51,8 @@ struct wall_thread {
     struct thread_time time; /* `at_ns` is 0 before the first look. */
     struct sleeper sleeper;
     struct wall_wait wait;
+    uintptr_t thread_pointer;     /* 0 until a context is read. */
+    struct trace_context context; /* At the last look. */
     struct named_descriptor {
         int fd;
         bool is_socket;

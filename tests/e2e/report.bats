@@ -28,6 +28,8 @@ setup_file() {
     ln -s "$SCRIPT" script.jfr
     [[ ! -d $CORPUS ]] || ln -s "$CORPUS/jmc-hotmethods.jfr" java.jfr
     flyrec record --alloc -o maps.jfr -- "$PROGRAMS/blocks" mappings
+    flyrec record -o traced.jfr --dump-on 'test.Request>100ms' -- "$PROGRAMS/linked/traced" requests slow
+    mv flyrec-dump-*.jfr dump.jfr
     # Chromium's socket needs a shorter path than the test's own folder has.
     TMPDIR=$BATS_RUN_TMPDIR node "$WEB/test/page.test.mjs"
 }

@@ -35,6 +35,19 @@ target_link_options(program_signals-static PRIVATE -static)
 set_target_properties(program_signals-static PROPERTIES
   OUTPUT_NAME signals-static EXPORT_COMPILE_COMMANDS OFF)
 
+# The other ways in which a thread-local variable can be exported.
+add_executable(program_tracer-own tracer.c libtracer.c)
+add_executable(program_tracer-linked tracer.c)
+target_link_libraries(program_tracer-linked PRIVATE -Wl,--no-as-needed program_libtracer)
+set_target_properties(program_tracer-linked PROPERTIES
+  OUTPUT_NAME tracer-linked EXPORT_COMPILE_COMMANDS OFF)
+add_library(program_libtracer-desc SHARED libtracer.c)
+target_compile_options(program_libtracer-desc PRIVATE -mtls-dialect=gnu2)
+set_target_properties(program_tracer-own PROPERTIES
+  OUTPUT_NAME tracer-own ENABLE_EXPORTS ON EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(program_libtracer-desc PROPERTIES
+  OUTPUT_NAME libtracer-desc PREFIX "" EXPORT_COMPILE_COMMANDS OFF)
+
 foreach(kind static static-pie)
   add_executable(program_spin-${kind} spin.c)
   target_link_options(program_spin-${kind} PRIVATE -${kind})

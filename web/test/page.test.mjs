@@ -572,6 +572,16 @@ test("the recorder's own recording of a crash", async () => {
   await shows('dialog', 'Stack', 'kill');
 });
 
+test('a dump opens at its trigger, and shows the ids of the slow event', async () => {
+  await open('dump.jfr');
+  assert.match(page.url(), /#range=/);
+  await shows('#notes', 'Dumped because test.Request took', `in trace ${'4'.repeat(32)}`);
+  await shows('#hottest', 'dawdle');
+  assert.ok(!(await textOf('#hottest')).includes('serve_first'));
+  await page.click('#notes button');
+  await shows('dialog', 'test.Request', '4'.repeat(32), '40'.repeat(8));
+});
+
 test('a chunk that cannot be read counts as lost', async () => {
   const whole = readFileSync(save('whole.jfr', 100 * MS, () => {}));
   writeFileSync('cut.jfr', Buffer.concat([whole, whole.subarray(0, 80)]));

@@ -4,7 +4,7 @@
 
 #include "tools/cli/completion.h"
 
-enum { MAX_OPTIONS = 24 };
+enum { MAX_OPTIONS = 40 };
 
 struct option_spec {
     const char *name;  /* Without its dashes. */
@@ -77,6 +77,7 @@ extern const struct command configure_command;
 extern const struct command convert_command;
 extern const struct command diff_command;
 extern const struct command merge_command;
+extern const struct command push_command;
 extern const struct command scrub_command;
 extern const struct command trim_command;
 extern const struct command symbolize_command;

@@ -13,6 +13,7 @@ int selection_from_options(struct selection *selection, const struct command *co
         .filter = arguments->values[SELECT_FILTER],
         .during = arguments->values[SELECT_DURING],
         .process = arguments->values[SELECT_PROCESS],
+        .trace = arguments->values[SELECT_TRACE],
     };
     if (command_refuse_repeats(command, arguments, SELECTION_OPTION_COUNT))
         return STATUS_WRONG_CALL;
@@ -42,6 +43,12 @@ void selection_warn(const struct selection *selection, const struct arguments *a
     bool has_time = hits->time || (!selection->begin && !selection->end);
     if (selection->events && !hits->types)
         say("warning: no event type matches --events '%s'", selection->events);
+    else if (selection->trace && !hits->trace && has_time)
+        say(hits->any_trace
+                ? "warning: no such event has the id %s"
+                : "warning: no such event has an id, so none has %s; they come from "
+                  "flyrec_context_set or otel_thread_ctx_v1, in a program that has flyrec in it",
+            selection->trace);
     else if (selection->thread && !hits->thread && has_time)
         say("warning: no thread with such events matches --thread '%s'", selection->thread);
     else if (!has_time && (!selection->thread || hits->thread))

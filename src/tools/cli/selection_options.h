@@ -12,6 +12,7 @@ enum {
     SELECT_FILTER,
     SELECT_DURING,
     SELECT_PROCESS,
+    SELECT_TRACE,
     SELECTION_OPTION_COUNT,
 };
 
@@ -23,7 +24,8 @@ enum {
     { "end", 0, "T", "Up to such a time", NULL }, \
     { "filter", 0, "PATTERNS", "Remove these frames from stacks, as in 'log_*;libssl.so*'", NULL }, \
     { "during", 0, "TYPE[>TIME]", "Only what a thread did inside these events; TYPE{FIELD=GLOB} picks some, and all:TYPE takes all threads", &complete_events }, \
-    { "process", 0, "GLOB|PID", "Only the processes with this program, command line or pid", NULL }
+    { "process", 0, "GLOB|PID", "Only the processes with this program, command line or pid", NULL }, \
+    { "trace-id", 0, "ID", "Only the work of this trace, in any thread or process; a span's id or a traceparent will do", NULL }
 /* clang-format on */
 
 /* Both return the exit status, after saying what is wrong. */

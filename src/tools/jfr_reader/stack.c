@@ -60,6 +60,8 @@ struct jfr_thread_fields jfr_thread_fields_of(const struct jfr_field *thread)
         .os_id = jfr_field_within(thread, "osThreadId"),
         .java_name = jfr_field_within(thread, "javaName"),
         .java_id = jfr_field_within(thread, "javaThreadId"),
+        .trace_id = jfr_field_within(thread, TRACE_ID_FIELD),
+        .span_id = jfr_field_within(thread, SPAN_ID_FIELD),
     };
 }
 
@@ -72,4 +74,22 @@ struct jfr_thread jfr_thread_of(const struct jfr_thread_fields *fields, struct j
         .os_id = jfr_integer(jfr_get(thread, fields->os_id)),
         .java_id = jfr_integer(jfr_get(thread, fields->java_id)),
     };
+}
+
+static void read_id(struct jfr_value value, uint8_t *id, size_t size)
+{
+    struct buffer scratch = { 0 };
+    struct jfr_text text = jfr_string_start(value, ID_TEXT_SIZE, &scratch);
+    if (!text.data || !trace_id_parse(text.data, text.size, id, size))
+        memset(id, 0, size);
+    buffer_free(&scratch);
+}
+
+struct trace_context jfr_thread_context(const struct jfr_thread_fields *fields,
+                                        struct jfr_value thread)
+{
+    struct trace_context context;
+    read_id(jfr_get(thread, fields->trace_id), context.trace_id, TRACE_ID_BYTES);
+    read_id(jfr_get(thread, fields->span_id), context.span_id, SPAN_ID_BYTES);
+    return context;
 }

@@ -2,6 +2,7 @@
  * are found by name, once for a chunk, starting from the field of an event that refers to them. */
 #pragma once
 
+#include "jfr/trace_context.h"
 #include "tools/jfr_reader/value.h"
 
 struct jfr_stack_fields {
@@ -27,7 +28,7 @@ struct jfr_method {
 };
 
 struct jfr_thread_fields {
-    const struct jfr_field *os_name, *os_id, *java_name, *java_id;
+    const struct jfr_field *os_name, *os_id, *java_name, *java_id, *trace_id, *span_id;
 };
 
 struct jfr_thread {
@@ -48,3 +49,7 @@ struct jfr_method jfr_method_of(const struct jfr_stack_fields *fields, struct jf
 
 struct jfr_thread_fields jfr_thread_fields_of(const struct jfr_field *thread);
 struct jfr_thread jfr_thread_of(const struct jfr_thread_fields *fields, struct jfr_value thread);
+
+/* Zeros, unless it is the constant of a thread in a span. */
+struct trace_context jfr_thread_context(const struct jfr_thread_fields *fields,
+                                        struct jfr_value thread);

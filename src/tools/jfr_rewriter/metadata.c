@@ -162,6 +162,19 @@ uint32_t draft_declare(struct jfr_copy *copy, const struct copied_type *type)
     return add_pool(copy, type->id);
 }
 
+static void add_field_of_ticks(struct jfr_copy *copy, const char *name, const char *annotation)
+{
+    struct jfr_draft *draft = copy->draft;
+    uint32_t id = id_named(copy, annotation);
+    open_field(draft, name, id_named(copy, "long"), id != 0);
+    if (!id)
+        return;
+    open_element(draft, "annotation", 2);
+    add_id(draft, "class", id);
+    add_pair(draft, "value", "TICKS");
+    jfr_add_varint(&draft->classes, 0);
+}
+
 void draft_declare_note(struct jfr_copy *copy, const struct jfr_note_type *type, uint32_t id)
 {
     struct jfr_draft *draft = copy->draft;
@@ -172,17 +185,13 @@ void draft_declare_note(struct jfr_copy *copy, const struct jfr_note_type *type,
     add_pair(draft, "name", type->name);
     add_id(draft, "id", id);
     add_pair(draft, "superType", EVENT_SUPER_TYPE);
-    jfr_add_varint(&draft->classes, 1 + type->field_count);
-    uint32_t timestamp = id_named(copy, "jdk.jfr.Timestamp");
-    open_field(draft, "startTime", id_named(copy, "long"), timestamp != 0);
-    if (timestamp) {
-        open_element(draft, "annotation", 2);
-        add_id(draft, "class", timestamp);
-        add_pair(draft, "value", "TICKS");
-        jfr_add_varint(&draft->classes, 0);
-    }
+    jfr_add_varint(&draft->classes, 1 + type->has_duration + type->field_count);
+    add_field_of_ticks(copy, "startTime", "jdk.jfr.Timestamp");
+    if (type->has_duration)
+        add_field_of_ticks(copy, "duration", "jdk.jfr.Timespan");
     for (size_t i = 0; i < type->field_count; i++)
-        open_field(draft, type->fields[i], id_named(copy, "java.lang.String"), 0);
+        open_field(draft, type->fields[i],
+                   id_named(copy, i < type->number_count ? "long" : "java.lang.String"), 0);
 }
 
 void draft_take_region(struct jfr_copy *copy)

@@ -185,7 +185,7 @@ static uint32_t note_id(struct jfr_copy *copy, struct jfr_rewriter *rewriter,
                         const struct jfr_note_type *type)
 {
     const struct jfr_type *known = jfr_type_named(&copy->chunk->types, type->name);
-    if (known && known->field_count == 1 + type->field_count)
+    if (known && known->field_count == 1 + type->has_duration + type->field_count)
         return copy->types[known->index].id;
     struct dict_entry *shared = share_type(rewriter, hash_bytes(type->name, strlen(type->name)), 0);
     copy->failed |= !shared;
@@ -195,14 +195,20 @@ static uint32_t note_id(struct jfr_copy *copy, struct jfr_rewriter *rewriter,
 }
 
 void jfr_copy_add_note(struct jfr_copy *copy, struct jfr_rewriter *rewriter,
-                       const struct jfr_note_type *type, const char *const *values)
+                       const struct jfr_note_type *type, const struct jfr_note *note)
 {
     struct buffer *body = &copy->scratch;
     buffer_clear(body);
     jfr_add_varint(body, note_id(copy, rewriter, type));
-    jfr_add_varint(body, copy->start_ticks);
-    for (size_t i = 0; i < type->field_count; i++)
-        jfr_add_text(body, values[i]);
+    jfr_add_varint(body,
+                   note->start_ns ? ticks_at(&rewriter->clock, note->start_ns) : copy->start_ticks);
+    if (type->has_duration)
+        jfr_add_varint(body,
+                       (uint64_t)((__uint128_t)note->duration_ns * copy->tick_rate / NS_PER_S));
+    for (size_t i = 0; i < type->number_count; i++)
+        jfr_add_varint(body, note->numbers[i]);
+    for (size_t i = 0; i < type->field_count - type->number_count; i++)
+        jfr_add_text(body, note->texts[i]);
     jfr_add_event(&copy->draft->writer.pending, body);
 }
 

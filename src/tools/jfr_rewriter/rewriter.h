@@ -99,16 +99,23 @@ void jfr_copy_settle_keys(const struct jfr_copy *copy);
 
 void jfr_copy_free(struct jfr_copy *copy);
 
-/* An event type of the caller's own: a start time, and strings. */
+/* An event type of the caller's own: a start time, perhaps a duration, numbers, and strings. */
 struct jfr_note_type {
     const char *name;
-    const char *const *fields;
-    size_t field_count;
+    const char *const *fields; /* Those of the numbers come first. */
+    size_t field_count, number_count;
+    bool has_duration;
 };
 
-/* Adds such an event at the chunk's start, between jfr_copy_begin and jfr_copy_finish. */
+struct jfr_note {
+    const char *const *texts;
+    const uint64_t *numbers;
+    uint64_t start_ns, duration_ns; /* Since the epoch; 0 for the chunk's start. */
+};
+
+/* Between jfr_copy_begin and jfr_copy_finish. */
 void jfr_copy_add_note(struct jfr_copy *copy, struct jfr_rewriter *rewriter,
-                       const struct jfr_note_type *type, const char *const *values);
+                       const struct jfr_note_type *type, const struct jfr_note *note);
 
 /* For a draft that has only a part of its chunks' time. */
 void jfr_draft_set_time(struct jfr_draft *draft, const struct jfr_rewriter *rewriter,

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "tools/jfr_rewriter/plan.h"
 
-enum { FIRST_ID = JFR_CHECKPOINT_EVENT + 1, ID_TEXT_SIZE = 24 };
+enum { FIRST_ID = JFR_CHECKPOINT_EVENT + 1, NUMBER_TEXT_SIZE = 24 };
 
 /* The types of one chunk on their way into a schema. */
 struct addition {
@@ -34,7 +34,7 @@ static size_t number_of(const struct jfr_schema *schema, const char *name)
 
 static const char *id_of(struct addition *addition, const struct jfr_type *type)
 {
-    char text[ID_TEXT_SIZE] = "";
+    char text[NUMBER_TEXT_SIZE] = "";
     size_t number = type ? number_of(addition->schema, type->name) : 0;
     text_append_number(text, sizeof text, number ? FIRST_ID + number - 1 : 0);
     return keep(addition, text);

@@ -14,4 +14,5 @@ enum attach_option {
     ATTACH_ENGINE,
     ATTACH_JVM_EVENTS,
     ATTACH_JVM_SETTINGS,
+    ATTACH_WATCH, /* The first of WATCH_OPTIONS. */
 };

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "protocol/run.h"
+#include "tools/cli/message.h"
 #include "tools/launcher/collector_main.h"
 #include "tools/tree/process_tree.h"
 
@@ -52,7 +53,7 @@ void collector_link_start(struct collector_link *link)
     link->socket = -1;
     link->run->ledger->collector_pid = 0;
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
         return;
     pid_t pid = fork();
     if (pid == 0) {
@@ -73,9 +74,23 @@ static void let_go(struct collector_link *link)
     link->socket = -1;
 }
 
-void collector_link_tend(struct collector_link *link, bool has_hung_up)
+/* Passes its messages on, unless stderr would keep us from our signals. True if it has finished,
+ * which it says by a NUL, or died. */
+static bool hear(struct collector_link *link)
 {
-    if (has_hung_up)
+    for (char text[sizeof((struct error *)NULL)->text];;) {
+        ssize_t size = recv(link->socket, text, sizeof text, MSG_DONTWAIT);
+        if (size <= 0 || !*text)
+            return size >= 0 || (errno != EAGAIN && errno != EINTR);
+        struct pollfd messages = { STDERR_FILENO, POLLOUT, 0 };
+        if (poll(&messages, 1, 0) > 0 && messages.revents == POLLOUT)
+            say("%.*s", (int)size, text);
+    }
+}
+
+void collector_link_tend(struct collector_link *link, bool is_readable)
+{
+    if (is_readable && hear(link))
         let_go(link);
     bool has_rested = clock_monotonic_ns() - link->started_ns >= NS_PER_S;
     if (link->socket < 0 && (link->short_lives < HASTY_STARTS || has_rested))
@@ -85,9 +100,9 @@ void collector_link_tend(struct collector_link *link, bool has_hung_up)
 void collector_link_supervise(struct collector_link *link, struct child *child)
 {
     while (!child->ended) {
-        bool has_hung_up = child_wait(child, link->socket, link->socket < 0 ? REST_MS : -1);
+        bool is_readable = child_wait(child, link->socket, link->socket < 0 ? REST_MS : -1);
         if (!child->ended)
-            collector_link_tend(link, has_hung_up);
+            collector_link_tend(link, is_readable);
     }
 }
 
@@ -97,8 +112,8 @@ static void await_collector(struct collector_link *link)
     const struct ledger *ledger = link->run->ledger;
     struct pollfd wait = { link->socket, POLLIN, 0 };
     send(link->socket, "", 1, MSG_NOSIGNAL);
-    while (poll(&wait, 1, REST_MS) == 0)
-        if (ledger->collector_pid)
+    for (int ready; (ready = poll(&wait, 1, REST_MS)) == 0 || (ready > 0 && !hear(link));)
+        if (!ready && ledger->collector_pid)
             kill(ledger->collector_pid, SIGCONT);
 }
 

@@ -17,8 +17,8 @@ struct collector_link {
 /* Before the command starts. If it fails, the calls below try again. */
 void collector_link_start(struct collector_link *link);
 
-/* Replaces one that has died, which its socket shows by becoming readable. */
-void collector_link_tend(struct collector_link *link, bool has_hung_up);
+/* Prints what it has to say, and replaces one that has died. Either makes its socket readable. */
+void collector_link_tend(struct collector_link *link, bool is_readable);
 
 /* Returns when the command has ended. */
 void collector_link_supervise(struct collector_link *link, struct child *child);

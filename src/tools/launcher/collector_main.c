@@ -9,6 +9,7 @@
 #include "tools/tree/stale_files.h"
 #include "tools/tree/surviving_jvms.h"
 #include "tools/tree/tree_commands.h"
+#include "tools/tree/tree_watch.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -32,6 +33,7 @@ struct collector {
     struct process_tree tree;
     struct budget budget;
     struct tree_commands commands;
+    struct tree_watch watch;
 };
 
 /* The collector closes the launcher's descriptors, so it reaches them through /proc. */
@@ -119,6 +121,7 @@ static void serve(struct collector *collector, uint64_t until_ns)
     struct attach_server *server = &collector->commands.server;
     struct pollfd waits[1 + ATTACH_MAX_WAITS] = { { collector->launcher, POLLIN, 0 } };
     size_t count = 1 + attach_server_waits(server, waits + 1);
+    until_ns = MIN(until_ns, watcher_due_ns(&collector->watch.watcher));
     struct timespec timeout = timespec_from_ns(until_ns - MIN(clock_monotonic_ns(), until_ns));
     int ready = ppoll(waits, count, &timeout, NULL);
     if (ready < 0)
@@ -134,6 +137,7 @@ static void follow_command(struct collector *collector)
     uint64_t rest_ns = SHORTEST_REST_NS;
     uint64_t relax_ns = UINT64_MAX;
     for (uint64_t sweep_ns = clock_monotonic_ns() + rest_ns; !command_has_ended(collector);) {
+        tree_watch_tend(&collector->watch);
         if (clock_monotonic_ns() < sweep_ns) {
             serve(collector, sweep_ns);
             continue;
@@ -162,13 +166,16 @@ void collector_main(struct run *run, int launcher)
     collector.launcher = launcher;
     run_relock(run);
     process_tree_open(&collector.tree, run);
+    tree_watch_open(&collector.watch, &collector.tree, launcher);
     tree_commands_open(&collector.commands, &collector.tree);
 
     struct members *members = members_start(run);
     follow_command(&collector);
     tree_commands_close(&collector.commands);
     members_settle(members);
+    tree_watch_read_rest(&collector.watch);
     process_tree_finish(&collector.tree);
+    tree_watch_close(&collector.watch);
     run->ledger->is_finished = true;
     send(collector.launcher, "", 1, MSG_NOSIGNAL);
 

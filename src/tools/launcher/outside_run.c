@@ -60,7 +60,7 @@ int outside_run_start(struct outside_run *outside, struct child_env *child_env,
     uint64_t deadline_ns = clock_monotonic_ns() + START_PATIENCE_NS;
     while (!failure && !run->ledger->has_attached && outside->link.socket >= 0 &&
            clock_monotonic_ns() < deadline_ns &&
-           poll(&(struct pollfd){ outside->link.socket, POLLIN, 0 }, 1, 1) <= 0)
+           poll(&(struct pollfd){ outside->link.socket, POLLRDHUP, 0 }, 1, 1) <= 0)
         continue;
     if (!failure && !run->ledger->has_attached)
         failure = error_set(&error, EIO, "the collector did not start");

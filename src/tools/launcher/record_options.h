@@ -30,6 +30,7 @@ enum record_option {
     RECORD_NO_NODE_FLAGS,
     RECORD_SKIP,
     RECORD_ENGINE,
+    RECORD_WATCH, /* The first of WATCH_OPTIONS. */
 };
 
 /* clang-format off */

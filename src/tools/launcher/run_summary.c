@@ -49,20 +49,13 @@ static const char *signal_name(int number)
     return name ? name : "RT";
 }
 
-/* Programs end each other by the remaining signals as a matter of course. */
-static bool is_violent(int signal)
-{
-    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
-           signal == SIGABRT || signal == SIGTRAP || signal == SIGSYS || signal == SIGKILL;
-}
-
 static void print_deaths(const struct process_list *facts, uint64_t command_pid)
 {
     const struct recorded_process *all = PROCESSES(facts);
     size_t count = 0;
     for (size_t i = 0; i < PROCESS_COUNT(facts); i++)
         if (all[i].pid && (uint64_t)all[i].pid != command_pid && all[i].ending == ENDING_KILLED &&
-            is_violent(all[i].code) && count++ < DEATHS_SHOWN)
+            signal_is_violent(all[i].code) && count++ < DEATHS_SHOWN)
             say("%s (process %" PRId64 ") was killed by signal %d (SIG%s)",
                 all[i].name[0] ? all[i].name : "a child", all[i].pid, all[i].code,
                 signal_name(all[i].code));
@@ -360,6 +353,7 @@ void run_summary_print(const struct run *run, const struct child *child, const c
         say("nothing was recorded");
     else if (!run->idle && !run->ledger->unwritten_processes)
         say("nothing was recorded: %s ended before its recording began", command_name);
+    watch_print_summary(&run->ledger->watch, &run->watch->server);
 }
 
 void run_summary_print_attached(const struct run *run, int wait_status, const char *told)
@@ -372,6 +366,7 @@ void run_summary_print_attached(const struct run *run, int wait_status, const ch
         print_outputs(run, &(struct child){ .pid = (pid_t)run->target.id.pid });
     else if (!run->ledger->unwritten_processes)
         say("nothing was recorded");
+    watch_print_summary(&run->ledger->watch, &run->watch->server);
 }
 
 void run_summary_print_file(const char *path)

@@ -49,7 +49,7 @@ int chunk_visit(struct chunk_visitor *visitor, struct chunk_file chunk)
 }
 
 /* A JVM may be rewriting the header of a chunk that grows, or have been killed at that. */
-static bool read_header(int fd, uint64_t offset, struct jfr_header *header)
+bool chunk_read_header(int fd, uint64_t offset, struct jfr_header *header)
 {
     uint8_t bytes[JFR_HEADER_SIZE], before[JFR_HEADER_SIZE] = { 0 };
     for (int tries = 0; tries < HEADER_TRIES; tries++) {
@@ -72,8 +72,9 @@ bool chunk_list_file(int fd, struct buffer *chunks)
     uint64_t offset = 0;
     size_t size_before = chunks->size;
     /* The size is taken after the header, which a writer updates last. */
-    for (; read_header(fd, offset, &header) && !fstat(fd, &status) && S_ISREG(status.st_mode) &&
-           header.size > JFR_HEADER_SIZE && header.size <= (uint64_t)status.st_size - offset;
+    for (;
+         chunk_read_header(fd, offset, &header) && !fstat(fd, &status) && S_ISREG(status.st_mode) &&
+         header.size > JFR_HEADER_SIZE && header.size <= (uint64_t)status.st_size - offset;
          offset += header.size) {
         struct chunk_file chunk = chunk_file_of(IN_MEMORY, 0, &header);
         chunk.memory_fd = fd;

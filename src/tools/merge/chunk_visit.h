@@ -14,6 +14,9 @@ struct chunk_visitor {
 
 int chunk_visit(struct chunk_visitor *visitor, struct chunk_file chunk);
 
+/* Also of a chunk that grows. */
+bool chunk_read_header(int fd, uint64_t offset, struct jfr_header *header);
+
 /* Takes over a recording's descriptor, and lists its chunks as far as they are flushed. False if
  * anything else follows them. */
 bool chunk_list_file(int fd, struct buffer *chunks);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <stdio.h>
 
 enum { MAX_THREAD_NAME_BYTES = 240 };
 
@@ -15,6 +16,7 @@ enum treatment {
     REPEATED, /* Readers need it in each chunk. */
     LASTING,  /* It still holds when its time has been left out. */
     SETTING,
+    VARIABLE, /* As LASTING, unless it is one that holds the secrets of a server. */
 };
 
 struct sieve {
@@ -34,11 +36,17 @@ static enum treatment treatment_of(const struct jvm_window *window, const struct
         const char *glob;
         enum treatment treatment;
     } facts[] = {
-        { "jdk.ActiveSetting", SETTING },   { "jdk.ActiveRecording", REPEATED },
-        { "jdk.JVMInformation", REPEATED }, { "flyrec.Process", REPEATED },
-        { "flyrec.Module", REPEATED },      { "flyrec.Notice", LASTING },
-        { "jdk.*Configuration", LASTING },  { "jdk.[COV]*Information", LASTING },
-        { "jdk.*Flag", LASTING },           { "jdk.Initial*", LASTING },
+        { "jdk.InitialEnvironmentVariable", VARIABLE },
+        { "jdk.ActiveSetting", SETTING },
+        { "jdk.ActiveRecording", REPEATED },
+        { "jdk.JVMInformation", REPEATED },
+        { "flyrec.Process", REPEATED },
+        { "flyrec.Module", REPEATED },
+        { "flyrec.Notice", LASTING },
+        { "jdk.*Configuration", LASTING },
+        { "jdk.[COV]*Information", LASTING },
+        { "jdk.*Flag", LASTING },
+        { "jdk.Initial*", LASTING },
     };
     enum treatment treatment = DATED;
     for (size_t i = 0; i < COUNT_OF(facts) && treatment == DATED; i++)
@@ -60,6 +68,18 @@ static uint64_t end_of(const struct sieve *sieve, struct jfr_value event)
     return MIN(MAX(ns, header->start_ns + 1), jvm_window_end_of(header));
 }
 
+static bool holds_secrets(struct jfr_value variable)
+{
+    char name[64];
+    struct buffer scratch = { 0 };
+    struct jfr_text key = jfr_string_start(jfr_get(variable, jfr_field_named(variable.type, "key")),
+                                           sizeof name, &scratch);
+    snprintf(name, sizeof name, "%.*s", (int)key.size, key.data ? key.data : "");
+    buffer_free(&scratch);
+    return !fnmatch("OTEL_EXPORTER_*HEADERS", name, 0) ||
+           !fnmatch("OTEL_EXPORTER_*ENDPOINT", name, 0) || !strcmp(name, "FLYREC_HEADERS");
+}
+
 static bool passes(const struct jvm_window *window, struct sieve *sieve, struct jfr_value event,
                    size_t size)
 {
@@ -74,9 +94,12 @@ static bool passes(const struct jvm_window *window, struct sieve *sieve, struct 
     }
     if (sieve->treatment == DROPPED || sieve->treatment == REPEATED)
         return sieve->treatment == REPEATED;
+    if (sieve->treatment == VARIABLE && holds_secrets(event))
+        return false;
     uint64_t ns = end_of(sieve, event);
     if (ns <= window->from_ns)
-        return sieve->treatment == LASTING && !window->follows_another;
+        return (sieve->treatment == LASTING || sieve->treatment == VARIABLE) &&
+               !window->follows_another;
     if (ns > window->to_ns || (window->is_of_jvm && ns > window->stop_ns) ||
         (sieve->treatment == STAND_IN && ns <= window->jvm_end_ns))
         return false;
@@ -107,6 +130,9 @@ static void share_thread(struct jvm_window *window, struct jfr_copy *copy,
                          const struct jfr_thread_fields *fields, struct jfr_value value,
                          size_t index)
 {
+    struct trace_context context = jfr_thread_context(fields, value);
+    if (trace_context_is_set(&context))
+        return;
     struct jfr_thread thread = jfr_thread_of(fields, value);
     struct dict_entry *known = find_thread(window, &thread, thread.java_id > 0);
     copy->failed |= !known;

@@ -43,12 +43,22 @@ struct sieve {
     const struct jfr_field *start, *duration;
 };
 
+/* Without its end, a process would seem to be alive. */
+static bool is_lasting(const struct jfr_type *type)
+{
+    static const char *const names[] = { "flyrec.Process", "flyrec.Module", "flyrec.ProcessEnd",
+                                         "flyrec.ChildEnd", "flyrec.Crash" };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (text_equal(type->name, names[i]))
+            return true;
+    return false;
+}
+
 static struct sieve sieve_for(const struct merge *merge, const struct jfr_type *type)
 {
     if (shared_facts_include(type))
         return (struct sieve){ .treatment = SHARED };
-    if (!merge->not_before_ns || text_equal(type->name, "flyrec.Process") ||
-        text_equal(type->name, "flyrec.Module"))
+    if (!merge->not_before_ns || is_lasting(type))
         return (struct sieve){ .treatment = COPIED };
     return (struct sieve){ DATED, jfr_field_named(type, "startTime"),
                            jfr_field_named(type, "duration") };

@@ -88,8 +88,9 @@ static bool write_as(struct spool *spool, struct keeper_extent *extent,
                           (uint32_t)BUFFER_COUNT(&stack->frames, raw_frame), stack->is_truncated,
                           &notes);
     sample.head.type |= event->stack_trace ? SAMPLE_WITH_STACK : 0;
-    bool is_written = keeper_extent_add(
-        spool, extent, record.size ? BUFFER_ITEMS(&record, struct record) : NULL, &sample.head);
+    bool is_written =
+        keeper_extent_add(spool, extent, record.size ? BUFFER_ITEMS(&record, struct record) : NULL,
+                          NULL, &sample.head);
     buffer_free(&record);
     return is_written;
 }

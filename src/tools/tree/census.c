@@ -173,6 +173,7 @@ static void prune(struct census *census)
             }
             *at = folder->next;
             census->stamp = 0;
+            watched_close(&folder->watched);
             heap_free(folder);
         }
         if (process->folders || process->visible_pid) {

@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "tools/tree/run.h"
 #include "tools/tree/run_folders.h"
+#include "tools/watch/watched.h"
 
 /* A process has more than one after an exec that followed a change of its user, or that began or
  * ended its recording from outside. */
@@ -15,6 +16,7 @@ struct census_folder {
     bool was_listed;  /* By the last update. */
     int fd;           /* This and `path` are valid between census_open and census_close. */
     char *path;
+    struct watched watched;
     char entry[]; /* In a folder of the run: the folder itself, or a link to it. */
 };
 

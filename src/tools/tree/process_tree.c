@@ -14,6 +14,7 @@
 #include "tools/tree/liveness.h"
 #include "tools/tree/stale_files.h"
 #include "tools/tree/surviving_jvms.h"
+#include "tools/watch/watcher.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -178,13 +179,32 @@ void process_tree_join_jvm(struct process_tree *tree, const struct census_proces
     }
 }
 
-static int recover(struct process_tree *tree, const struct census_process *process,
-                   struct chunk_range range, struct buffer *chunks, struct error *error)
+static struct watched_process as_watched(const struct census_process *process,
+                                         struct census_folder *folder)
+{
+    return (struct watched_process){ &folder->watched, folder->fd, folder->made_ns, process->id.pid,
+                                     folder->next ? 0 : process->visible_pid };
+}
+
+void process_tree_show_chunks(struct process_tree *tree, struct census_process *process)
+{
+    for (struct census_folder *each = process->folders; each && tree->watcher; each = each->next) {
+        struct watched_process watched = as_watched(process, each);
+        struct identity maker;
+        assume_maker(each, &maker);
+        watcher_look(tree->watcher, &watched);
+        identity_resume_own();
+    }
+}
+
+/* `watcher` may be NULL. */
+static int recover_folders(struct process_tree *tree, const struct census_process *process,
+                           struct watcher *watcher, struct buffer *chunks, struct error *error)
 {
     struct run *run = tree->run;
     int failure = 0;
     uint64_t cpu_reported_ns = 0;
-    for (const struct census_folder *each = process->folders; each && !failure; each = each->next) {
+    for (struct census_folder *each = process->folders; each && !failure; each = each->next) {
         if (each->fd < 0)
             continue;
         bool ends_run = !each->next && census_is_command(&tree->census, process);
@@ -203,12 +223,29 @@ static int recover(struct process_tree *tree, const struct census_process *proce
                                      .code = code ? remote_code_index(code) : NULL,
                                      .cache = &tree->cache,
                                      .descriptions = &tree->descriptions };
-        failure = recover_process(&recovery, chunks, error);
+        struct buffer own = { 0 };
+        struct watched_process watched = as_watched(process, each);
+        failure = recover_process(&recovery, &own, error);
+        if (watcher)
+            watcher_take(watcher, &watched, BUFFER_ITEMS(&own, struct chunk_file),
+                         BUFFER_COUNT(&own, struct chunk_file));
+        buffer_add(chunks, own.data, own.size);
+        buffer_free(&own);
         cpu_reported_ns = recovery.cpu_reported_ns;
         remote_code_free(code);
         identity_resume_own();
     }
     run_save_lists(run);
+    chunk_files_sort(chunks);
+    return failure || !chunks->failed ? failure : error_set(error, ENOMEM, "out of memory");
+}
+
+static int recover(struct process_tree *tree, const struct census_process *process,
+                   struct watcher *watcher, struct chunk_range range, struct buffer *chunks,
+                   struct error *error)
+{
+    struct run *run = tree->run;
+    int failure = recover_folders(tree, process, watcher, chunks, error);
     if (failure)
         chunk_files_free(chunks);
     else if (chunks->size)
@@ -295,7 +332,7 @@ static bool deliver(struct process_tree *tree, struct census_process *process, b
     bool is_command = census_is_command(&tree->census, process);
     int failure = run->ledger->attempts > MAX_ATTEMPTS
                       ? error_set(&error, EIO, "the collector kept dying of one process")
-                      : recover(tree, process, own_range(run), &chunks, &error);
+                      : recover(tree, process, tree->watcher, own_range(run), &chunks, &error);
     bool is_unread = failure;
     run->ledger->has_merged_command |= is_command && chunks.size;
     /* The command comes last, so it is known by then whether it was alone. */
@@ -337,6 +374,8 @@ static void collect(struct process_tree *tree, struct census_process *process, b
     struct ledger *ledger = tree->run->ledger;
     ledger->attempts = is_same(&ledger->in_hand, &process->id) ? ledger->attempts + 1 : 1;
     ledger->in_hand = process->id;
+    if (ledger->attempts <= MAX_ATTEMPTS && tree->watcher && watcher_is_active(tree->watcher))
+        process_tree_show_chunks(tree, process);
     if (!is_wanted(tree, process) || deliver(tree, process, last_time)) {
         stale_files_remove_of_process((int)process->id.pid);
         census_remove(process);
@@ -450,7 +489,7 @@ static bool assemble_open(struct process_tree *tree, struct census_process *proc
 {
     struct buffer chunks = { 0 };
     struct error error;
-    bool is_read = recover(tree, process, assembly->range, &chunks, &error) == 0;
+    bool is_read = recover(tree, process, NULL, assembly->range, &chunks, &error) == 0;
     assembly_add_chunks(assembly, &chunks, process->id.pid);
     for (struct census_folder *each = process->folders; each; each = each->next) {
         assembly_hold(assembly, each->fd);
@@ -491,6 +530,27 @@ static int open_commands_file(const struct process_tree *tree, const char *path)
     return !ledger->has_merged_command && changed_ns && changed_ns != ledger->output_changed_ns
                ? file_open(AT_FDCWD, path, O_RDONLY, 0)
                : -1;
+}
+
+void process_tree_show_all(struct process_tree *tree, struct census_process *process)
+{
+    char path[PATH_MAX];
+    struct buffer chunks = { 0 };
+    struct error error;
+    process_tree_show_chunks(tree, process);
+    int file = census_is_command(&tree->census, process) &&
+                       run_output_path(path, tree->run->pattern, 0, false)
+                   ? open_commands_file(tree, path)
+                   : -1;
+    if (file >= 0) {
+        struct watched_process watched = as_watched(process, process->folders);
+        chunk_list_file(file, &chunks);
+        watcher_take(tree->watcher, &watched, BUFFER_ITEMS(&chunks, struct chunk_file),
+                     BUFFER_COUNT(&chunks, struct chunk_file));
+        chunk_files_free(&chunks);
+    }
+    recover_folders(tree, process, tree->watcher, &chunks, &error);
+    chunk_files_free(&chunks);
 }
 
 static int copy_merged(struct process_tree *tree, const char *path, struct error *error)
@@ -611,7 +671,7 @@ void process_tree_collect_survivor(struct process_tree *tree, struct census_proc
     struct buffer chunks = { 0 };
     struct error error;
     if (!run_output_path(path, tree->run->pattern, process->id.pid, true) ||
-        recover(tree, process, own_range(tree->run), &chunks, &error))
+        recover(tree, process, NULL, own_range(tree->run), &chunks, &error))
         return;
     if (!chunks.size || !write_chunks(process, &chunks, path, &error)) {
         stale_files_remove_of_process((int)process->id.pid);

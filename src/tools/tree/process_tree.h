@@ -8,6 +8,8 @@
 #include "tools/merge/merged_output.h"
 #include "tools/tree/census.h"
 
+struct watcher;
+
 struct process_tree {
     struct run *run;
     struct census census;
@@ -16,7 +18,8 @@ struct process_tree {
         cache; /* Of the last processes, whose modules the next are likely to share. */
     struct descriptions descriptions;
     struct process_id merged_last; /* By the collector before; its folders may remain. */
-    uint64_t unflushed_ns; /* The most of any living JVM that was joined since this was 0. */
+    uint64_t unflushed_ns;   /* The most of any living JVM that was joined since this was 0. */
+    struct watcher *watcher; /* Reads each process before it is collected; may be NULL. */
 };
 
 void process_tree_open(struct process_tree *tree, struct run *run);
@@ -42,6 +45,12 @@ void process_tree_assemble_former(struct process_tree *tree, struct census_proce
 /* With its folders open: adds its JVM's own events, if any, to a process's chunks. */
 void process_tree_join_jvm(struct process_tree *tree, const struct census_process *process,
                            struct chunk_range range, struct buffer *chunks);
+
+/* With its folders open: shows the watcher what is new in their chunks. */
+void process_tree_show_chunks(struct process_tree *tree, struct census_process *process);
+
+/* Likewise for all that it has recorded, living or not. */
+void process_tree_show_all(struct process_tree *tree, struct census_process *process);
 
 /* Collects all that have ended, writes the output, and leaves the others to themselves. */
 void process_tree_finish(struct process_tree *tree);

@@ -65,6 +65,9 @@ int run_open(struct run *run, struct error *error)
 {
     if (!(run->ledger = map_ledger()))
         return error_set(error, ENOMEM, "out of memory");
+    static const struct watch_request nothing;
+    run->watch = run->watch ? run->watch : &nothing;
+    run->ledger->watch.plan = run->watch->plan;
     run->launcher = process_self();
     run->ledger->output_changed_ns = run_output_changed_ns(run);
     int failure = make_folder_in(run, temporary_folder());

@@ -9,6 +9,7 @@
 #include "proc/reaping.h"
 #include "tools/outside/engine_choice.h"
 #include "tools/tree/tree_recording.h"
+#include "tools/watch/watch.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -57,6 +58,8 @@ struct ledger {
     uint64_t recordings_started;
     struct tree_recording slots[MAX_TREE_RECORDINGS];
 
+    struct watch_state watch;
+
     size_t capacity;
     _Atomic size_t size;
     char entries[]; /* Each is an enum run_list in a byte, and a text with its NUL. */
@@ -81,6 +84,7 @@ struct run {
     bool is_partial; /* Its recording does not cover the command's whole life. */
     enum engine_choice engine;
     struct run_target target;
+    const struct watch_request *watch; /* NULL for one that asks nothing. */
 
     char temporary[PATH_MAX];
     char folder[PATH_MAX];

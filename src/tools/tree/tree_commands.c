@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "tools/tree/tree_ask.h"
 #include "tools/tree/viewer.h"
+#include "tools/watch/trigger_command.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -110,6 +111,8 @@ static int check(struct tree_commands *commands, struct call *call)
     if (!failure && !lines.count && !round.silent)
         call_line(call, "No available recordings.");
     round_tell_of_silent(&round, call, "");
+    if (!name)
+        trigger_command_add_status(commands->tree->watcher, call);
     round_free(&round);
     dict_free(&lines);
     buffer_free(&command);
@@ -163,6 +166,11 @@ static int dispatch(struct tree_commands *commands, struct call *call)
         return configure(commands, call);
     if (text_equal(name, "JFR.start"))
         return tree_recordings_start(tree, call);
+    if (text_equal(name, "JFR.trigger"))
+        return allow_only(call, name,
+                          "on, off, fire, dir, before, after, gap, maxsize, maxfiles, command")
+                   ? -EINVAL
+                   : trigger_command_run(tree->watcher, call);
     if (text_equal(name, "JFR.stop"))
         return allow_only(call, name, "name, filename") ? -EINVAL
                                                         : tree_recordings_stop(tree, call);

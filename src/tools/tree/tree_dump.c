@@ -141,6 +141,20 @@ static bool fetch(struct round *round, struct process_tree *tree, struct census_
     return has_file;
 }
 
+static void add_own_files(const struct run *run, struct assembly *assembly)
+{
+    for (const struct dict_entry *path = run->lists[RUN_OUTPUTS].first; path; path = path->next) {
+        struct stat status;
+        uint64_t size;
+        int fd = stat(path->key, &status) == 0 &&
+                         timespec_to_ns(status.st_mtim) + NS_PER_S >= assembly->range.begin_ns
+                     ? file_open_regular(AT_FDCWD, path->key, O_RDONLY, &size)
+                     : -1;
+        if (fd >= 0)
+            assembly_add_file(assembly, fd, 0);
+    }
+}
+
 /* Gives the number of processes of which nothing could be read. */
 static size_t gather(const struct tree_dump *dump, struct process_tree *tree, struct round *round,
                      struct assembly *assembly)
@@ -149,10 +163,13 @@ static size_t gather(const struct tree_dump *dump, struct process_tree *tree, st
     size_t unread = 0;
     compose_request(dump, &command);
     process_tree_assemble_merged(tree, assembly);
+    if (dump->with_own_files)
+        add_own_files(tree->run, assembly);
     for (struct census_process *each = tree->census.first; each; each = each->next) {
         size_t refused = round->refused;
         bool is_collected = each->folders && !each->folders->was_listed;
-        if (is_collected || fetch(round, tree, each, buffer_text(&command), assembly))
+        if (is_collected ||
+            (!dump->asks_nobody && fetch(round, tree, each, buffer_text(&command), assembly)))
             continue;
         /* One that refuses has no such recording, but may have the run's own for that time. */
         if (round->refused == refused || !tree->run->idle)

@@ -8,6 +8,8 @@ struct tree_dump {
     const char *name;  /* Of the recording in each process; NULL for all. */
     uint64_t since_ns; /* When that began, since the epoch; 0 for the run's own. */
     struct chunk_range range;
+    bool asks_nobody;    /* Living processes are read from outside. */
+    bool with_own_files; /* Of ended processes too, where each has one. */
     char path[PATH_MAX];
     uint64_t bytes; /* Set by tree_dump_write. */
 };

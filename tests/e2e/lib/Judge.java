@@ -96,8 +96,14 @@ public final class Judge {
             .add(thread == null ? "" : Long.toString(Math.max(thread.getOSThreadId(), 0)))
             .add(stack != null && stack.isTruncated() ? "1" : "0")
             .add(fields(event))
-            .add(stack == null ? "" : frames(stack))
+            .add((stack == null ? "" : frames(stack)) + ids(thread))
             .toString();
+    }
+
+    private static String ids(RecordedThread thread) {
+        if (thread == null || !thread.hasField("traceId") || thread.getString("traceId") == null)
+            return "";
+        return "\t" + thread.getString("traceId") + "\t" + thread.getString("spanId");
     }
 
     private static String fields(RecordedEvent event) {

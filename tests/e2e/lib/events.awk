@@ -14,6 +14,8 @@ $1 == "#type" { next }
     truncated = $5 + 0
     fields = $6       # NAME=VALUE;... with spans in nanoseconds.
     stack = $7        # MODULE!FUNCTION;... from the top down.
+    trace_id = $8 ""
+    span_id = $9 ""
     depth = split(stack, frame, ";")
     sample = type == "jdk.CPUTimeSample"
     ms = sample ? field("samplingPeriod") / 1e6 : 0

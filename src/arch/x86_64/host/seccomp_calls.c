@@ -31,7 +31,7 @@ const int seccomp_own_thread_calls[] = {
     SYS_accept4, SYS_bind, SYS_capset, SYS_chdir, SYS_clone, SYS_clone3,
     SYS_close_range, SYS_connect, SYS_copy_file_range, SYS_eventfd2, SYS_exit, SYS_fchmod,
     SYS_fchownat, SYS_fcntl, SYS_memfd_create, SYS_ftruncate, SYS_getdents64, SYS_getegid,
-    SYS_getrandom,
+    SYS_getrandom, SYS_get_robust_list,
     SYS_getxattr, SYS_ioctl, SYS_linkat, SYS_listen, SYS_lseek, SYS_mkdirat,
     SYS_ppoll, SYS_pwrite64,
     SYS_renameat, SYS_rseq, SYS_sched_getaffinity, SYS_sendmsg,

@@ -1,6 +1,7 @@
 /* Chrome's trace events. Their times are microseconds in a double, which would round away the
  * nesting of short events if counted from 1970. So a first pass finds the earliest event. */
 #include "tools/analysis/export/events.h"
+#include "tools/analysis/text/value_text.h"
 
 /* For what belongs to no process that the recording names. */
 #define UNNAMED_PROCESS 1
@@ -66,9 +67,11 @@ static void add_name(struct buffer *out, const char *of, struct thread_identity 
 static void name_thread(struct tracer *tracer, const struct chunk_thread *thread)
 {
     struct buffer *out = &tracer->writer.sink.out;
-    if (map_get(&tracer->named_threads, thread->number))
+    uint64_t key = hash_pair(hash_bytes(&thread->identity, sizeof thread->identity),
+                             hash_bytes(thread->name, strlen(thread->name)));
+    if (map_get(&tracer->named_threads, key))
         return;
-    out->failed |= !map_put(&tracer->named_threads, thread->number, true);
+    out->failed |= !map_put(&tracer->named_threads, key, true);
     buffer_add_text(out, ",\n");
     add_name(out, "thread", thread->identity, thread->name);
     if (thread->identity.process && thread->identity.process == thread->identity.id) {
@@ -118,6 +121,9 @@ static void write_arguments(struct event_exporter *writer, const struct traced_t
         write_field(writer, value);
         first = false;
     }
+    const struct chunk_thread *thread = selector_thread(&writer->selector, event);
+    if (thread && !jfr_field_named(event.type, TRACE_ID_FIELD))
+        add_context(out, thread->context, CONTEXT_AS_JSON);
     buffer_add_byte(out, '}');
 }
 

@@ -10,7 +10,8 @@ enum { MAX_COLUMNS = 16384 }; /* As in spreadsheets. */
 
 struct sheet {
     struct export_job *export;
-    struct dict columns; /* By name, with their place + 1. */
+    struct dict columns;  /* By name, with their place + 1. */
+    _Atomic bool has_ids; /* They are the last two columns. */
 };
 
 static int add_columns(struct sheet *sheet, const struct jfr_type *type, struct error *error)
@@ -28,6 +29,18 @@ static int add_columns(struct sheet *sheet, const struct jfr_type *type, struct 
                : 0;
 }
 
+static bool has_ids(struct jfr_chunk *chunk)
+{
+    const struct jfr_type *type = jfr_type_named(&chunk->types, "java.lang.Thread");
+    struct jfr_thread_fields fields = jfr_thread_fields_of(&(struct jfr_field){ .type = type });
+    for (size_t i = 0; fields.trace_id && i < jfr_pool_of(chunk, type)->count; i++) {
+        struct trace_context context = jfr_thread_context(&fields, jfr_constant_at(chunk, type, i));
+        if (trace_context_is_set(&context))
+            return true;
+    }
+    return false;
+}
+
 static int find_columns(struct chunk_job *job)
 {
     struct sheet *sheet = job->context;
@@ -42,6 +55,8 @@ static int find_columns(struct chunk_job *job)
             selector.types[event.value.type->index].is_selected = false;
         }
     }
+    if (!failure && !sheet->has_ids && has_ids(&job->chunk))
+        sheet->has_ids = true;
     selector_close(&selector);
     job->chunk.out_of_memory |= types.failed;
     if (!failure)
@@ -63,7 +78,7 @@ static int write_header(const struct sheet *sheet)
         if (text_equal(column->key, "eventType") || text_equal(column->key, "eventThreadId"))
             buffer_add_byte(&sink.out, '_');
     }
-    buffer_add_byte(&sink.out, '\n');
+    buffer_add_text(&sink.out, sheet->has_ids ? ",eventTraceId,eventSpanId\n" : "\n");
     return sink_close(&sink);
 }
 
@@ -101,7 +116,16 @@ static void write_row(struct event_exporter *writer, struct jfr_value event, con
             write_field(writer, cells[i]);
         cells[i].type = NULL;
     }
-    buffer_add_byte(out, '\n');
+}
+
+static void write_ids(struct event_exporter *writer, struct jfr_value event)
+{
+    const struct chunk_thread *thread = selector_thread(&writer->selector, event);
+    struct trace_context context = thread ? thread->context : (struct trace_context){ 0 };
+    char trace[ID_TEXT_SIZE], span[ID_TEXT_SIZE];
+    buffer_printf(&writer->sink.out, ",%s,%s",
+                  trace_id_format(context.trace_id, TRACE_ID_BYTES, trace),
+                  trace_id_format(context.span_id, SPAN_ID_BYTES, span));
 }
 
 static int write_chunk(struct chunk_job *job)
@@ -119,8 +143,12 @@ static int write_chunk(struct chunk_job *job)
         uint32_t **of_type = &places[event.type->index];
         if (!*of_type)
             *of_type = places_of(&writer, sheet, event.type);
-        if (*of_type)
-            write_row(&writer, event, *of_type, cells, sheet->columns.count);
+        if (!*of_type)
+            continue;
+        write_row(&writer, event, *of_type, cells, sheet->columns.count);
+        if (sheet->has_ids)
+            write_ids(&writer, event);
+        buffer_add_byte(&writer.sink.out, '\n');
     }
     return event_exporter_close(&writer);
 }

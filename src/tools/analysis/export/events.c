@@ -204,6 +204,7 @@ static void add_thread_object(struct event_exporter *writer, struct destination 
             add_signed(to.out, jfr_integer(id));
         }
     }
+    add_context(to.out, value_context(thread), CONTEXT_AS_JSON);
     buffer_add_byte(to.out, '}');
 }
 

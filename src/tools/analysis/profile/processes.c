@@ -9,6 +9,8 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <inttypes.h>
+#include <signal.h>
 
 /* Two reports of one start differ by less. */
 #define SAME_START_NS (100 * NS_PER_MS)
@@ -184,7 +186,20 @@ static uint64_t cpu_time_in(struct jfr_value event)
     return ns;
 }
 
-enum kind { OTHER, START, SAMPLE, USAGE, MEMORY, END, REAPED, CRASH, EXIT, JVM_OPTIONS, NOTICE };
+enum kind {
+    OTHER,
+    START,
+    SAMPLE,
+    USAGE,
+    MEMORY,
+    END,
+    REAPED,
+    CRASH,
+    EXIT,
+    JVM_OPTIONS,
+    NOTICE,
+    TRIGGER
+};
 
 static enum kind kind_of(const struct jfr_type *type)
 {
@@ -197,7 +212,7 @@ static enum kind kind_of(const struct jfr_type *type)
         { "jdk.ResidentSetSize", MEMORY }, { "flyrec.ProcessEnd", END },
         { "flyrec.ChildEnd", REAPED },     { "flyrec.Crash", CRASH },
         { "flyrec.Exit", EXIT },           { "flyrec.Notice", NOTICE },
-        { "jdk.CPUTimeSample", SAMPLE },
+        { "jdk.CPUTimeSample", SAMPLE },   { DUMP_TRIGGER_EVENT, TRIGGER },
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (text_equal(type->name, kinds[i].name))
@@ -239,6 +254,22 @@ static void take_fact(struct reading *reading, struct jfr_value event, enum kind
     if (kind >= END)
         take_end(process, event,
                  jfr_integer(value_member(event, kind == CRASH ? "number" : "signal")));
+}
+
+static void take_trigger(struct reading *reading, struct jfr_value event)
+{
+    struct buffer text = { 0 };
+    const char *trace = text_of(reading, event, TRACE_ID_FIELD);
+    const char *remark = text_of(reading, event, "remark");
+    buffer_printf(&text, "%s (%s", text_of(reading, event, "cause"),
+                  text_of(reading, event, "trigger"));
+    if (amount(event, "count") > 1)
+        buffer_printf(&text, ", the first of %" PRIu64, amount(event, "count"));
+    buffer_printf(&text, ")%s%s%s%s", *trace ? ", in trace " : "", trace, *remark ? "; " : "",
+                  remark);
+    reading->has_failed |=
+        text.failed || !dict_intern(&reading->list->triggers, text.data, text.size);
+    buffer_free(&text);
 }
 
 /* Of the samples, the first of each thread is enough. */
@@ -289,6 +320,8 @@ static int read_chunk(struct chunk_job *job)
         enum kind kind = kinds.data[all[i].type->index];
         if (kind == NOTICE)
             intern(&reading, &reading.list->notices, value_member(all[i], "message"));
+        else if (kind == TRIGGER)
+            take_trigger(&reading, all[i]);
         else if (kind == JVM_OPTIONS)
             reading.list->has_coarse_jvm |=
                 !strstr(text_of(&reading, all[i], "jvmArguments"), "+DebugNonSafepoints");
@@ -338,6 +371,7 @@ void process_list_free(struct process_list *list)
 {
     buffer_free(&list->all);
     dict_free(&list->notices);
+    dict_free(&list->triggers);
     dict_free(&list->texts);
     dict_free(&list->places);
     arena_free(&list->programs);
@@ -376,4 +410,29 @@ void add_process_ending(struct buffer *out, const struct recorded_process *proce
                       process->code);
     else
         buffer_add_text(out, "no end recorded");
+}
+
+const struct recorded_process *process_list_first(const struct process_list *list,
+                                                  const char *pattern)
+{
+    const struct recorded_process *first = NULL;
+    for (size_t i = 0; i < PROCESS_COUNT(list); i++) {
+        const struct recorded_process *each = &PROCESSES(list)[i];
+        if (process_matches(each, pattern) && *each->name &&
+            (!first || each->first_ns < first->first_ns))
+            first = each;
+    }
+    return first;
+}
+
+const char *process_list_name(const struct process_list *list, const char *pattern)
+{
+    const struct recorded_process *first = process_list_first(list, pattern);
+    return first ? first->name : "";
+}
+
+bool signal_is_violent(int64_t signal)
+{
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
+           signal == SIGABRT || signal == SIGTRAP || signal == SIGSYS || signal == SIGKILL;
 }

@@ -4,6 +4,8 @@
 #include "base/dict.h"
 #include "tools/analysis/input/input.h"
 
+#define DUMP_TRIGGER_EVENT "flyrec.DumpTrigger"
+
 enum process_ending { ENDING_UNKNOWN, ENDING_EXITED, ENDING_KILLED };
 
 /* Texts are the recording's own bytes. */
@@ -40,6 +42,7 @@ struct process_list {
     bool has_coarse_jvm; /* It describes its compiled code only at calls and safepoints. */
     struct buffer all;   /* struct recorded_process */
     struct dict notices;
+    struct dict triggers; /* What it was dumped for, as sentences. */
     struct dict texts, places;
     struct arena programs;
 };
@@ -59,3 +62,13 @@ const struct recorded_program *process_first_program(const struct recorded_proce
 
 /* Adds "exit 3", "SIGKILL", or that no end was recorded. */
 void add_process_ending(struct buffer *out, const struct recorded_process *process);
+
+/* The first that matches, which is the command unless the pattern leaves that out; or NULL. */
+const struct recorded_process *process_list_first(const struct process_list *list,
+                                                  const char *pattern);
+
+/* Its name, or "". */
+const char *process_list_name(const struct process_list *list, const char *pattern);
+
+/* Programs end each other by the remaining signals as a matter of course. */
+bool signal_is_violent(int64_t signal);

@@ -38,6 +38,23 @@ static int read_moment(const struct selection *selection, const char *text, int6
     return failure;
 }
 
+/* Of a traceparent, VERSION-TRACE-SPAN-FLAGS, it takes the trace. */
+static int read_trace(const char *text, struct trace_context *ids, struct error *error)
+{
+    if (!text)
+        return 0;
+    const char *id = strcspn(text, "-") == 2 && text[2] ? text + 3 : text;
+    size_t length = id == text ? strlen(id) : strcspn(id, "-");
+    bool is_id = trace_id_parse(id, length, ids->trace_id, TRACE_ID_BYTES) ||
+                 trace_id_parse(id, length, ids->span_id, SPAN_ID_BYTES);
+    return is_id && trace_context_is_set(ids)
+               ? 0
+               : error_set(error, EINVAL,
+                           "'%s' is no trace's id: that has 32 hexadecimal digits, a span's has "
+                           "16, and not all are 0",
+                           text);
+}
+
 int selection_check(const struct selection *selection, struct error *error)
 {
     const struct selection now = { .last_ns = clamped(clock_wall_ns()) };
@@ -48,8 +65,9 @@ int selection_check(const struct selection *selection, struct error *error)
     if (!failure)
         failure = read_moment(&now, selection->end, &ns, error);
     if (!failure && selection->during)
-        failure = spans_check(selection->during, error);
-    return failure;
+        failure =
+            event_test_parse(spans_types(selection->during), &(struct event_test){ 0 }, error);
+    return failure ? failure : read_trace(selection->trace, &(struct trace_context){ 0 }, error);
 }
 
 /* What cannot be read is left to the pass over the events, which warns of it. */
@@ -116,6 +134,8 @@ int selection_prepare(struct selection *selection, struct input *input, struct e
     if (!failure && selection->begin_ns > selection->end_ns)
         failure = error_set(error, EINVAL, "the begin, %s, is after the end, %s", selection->begin,
                             selection->end);
+    if (!failure)
+        failure = read_trace(selection->trace, &selection->ids, error);
     if (!failure && selection->during)
         failure = spans_collect(selection, input, error);
     if (!failure && selection->process)
@@ -128,6 +148,13 @@ int selection_prepare(struct selection *selection, struct input *input, struct e
         (selection->wide_filter.failed || !(selection->hits = heap_alloc(sizeof *selection->hits))))
         failure = error_set(error, ENOMEM, "out of memory");
     return failure;
+}
+
+void selection_set_range(struct selection *selection, int64_t begin_ns, int64_t end_ns)
+{
+    selection->begin = selection->end = "";
+    selection->begin_ns = begin_ns;
+    selection->end_ns = end_ns;
 }
 
 void selection_free(struct selection *selection)
@@ -156,14 +183,14 @@ static bool find_pids(struct selector *selector, const struct chunk_job *job)
     return true;
 }
 
-int selector_open(struct selector *selector, const struct selection *selection,
-                  struct chunk_job *job)
+bool selector_open_chunk(struct selector *selector, const struct selection *selection,
+                         struct jfr_chunk *chunk)
 {
-    const struct jfr_types *types = &job->chunk.types;
-    *selector = (struct selector){ .selection = selection, .chunk = &job->chunk };
+    const struct jfr_types *types = &chunk->types;
+    *selector = (struct selector){ .selection = selection, .chunk = chunk };
     selector->types = arena_alloc(&selector->arena, (types->count + 1) * sizeof *selector->types);
-    if (!selector->types || !find_pids(selector, job))
-        return error_set(&job->error, ENOMEM, "out of memory");
+    if (!selector->types)
+        return false;
     for (uint32_t i = 0; i < types->count; i++) {
         const struct jfr_type *type = &types->all[i];
         selector->types[i] = (struct selected_type){
@@ -176,7 +203,15 @@ int selector_open(struct selector *selector, const struct selection *selection,
         if (selector->types[i].is_selected)
             SELECTION_HIT(selection, types);
     }
-    return 0;
+    return true;
+}
+
+int selector_open(struct selector *selector, const struct selection *selection,
+                  struct chunk_job *job)
+{
+    return selector_open_chunk(selector, selection, &job->chunk) && find_pids(selector, job)
+               ? 0
+               : error_set(&job->error, ENOMEM, "out of memory");
 }
 
 void selector_close(struct selector *selector)
@@ -192,6 +227,22 @@ static bool is_id(const char *text, int64_t id)
 {
     uint64_t number;
     return text_read_number(&text, &number) && !*text && number == (uint64_t)id;
+}
+
+static bool is_in_trace(const struct selection *selection, const struct trace_context *context)
+{
+    const struct trace_context *wanted = &selection->ids;
+    if (!trace_context_is_set(context))
+        return false;
+    SELECTION_HIT(selection, any_trace);
+    struct trace_context as_trace = { 0 }, as_span = { 0 };
+    memcpy(as_trace.trace_id, context->trace_id, TRACE_ID_BYTES);
+    memcpy(as_span.span_id, context->span_id, SPAN_ID_BYTES);
+    bool is_in =
+        !memcmp(wanted, &as_trace, sizeof *wanted) || !memcmp(wanted, &as_span, sizeof *wanted);
+    if (is_in)
+        SELECTION_HIT(selection, trace);
+    return is_in;
 }
 
 static void describe_thread(struct selector *selector, const struct jfr_field *field,
@@ -214,6 +265,9 @@ static void describe_thread(struct selector *selector, const struct jfr_field *f
                           is_id(glob, thread->identity.id) || is_id(glob, stored.os_id);
     if (thread->is_selected)
         SELECTION_HIT(selector->selection, thread);
+    thread->context = jfr_thread_context(&fields, value);
+    if (selector->selection->trace)
+        thread->is_selected &= is_in_trace(selector->selection, &thread->context);
 }
 
 const struct chunk_thread *selector_thread(struct selector *selector, struct jfr_value event)
@@ -279,7 +333,7 @@ bool selector_covers(struct selector *selector, struct jfr_value event)
     }
     if (!selector_has_process(selector, event))
         return false;
-    if (!selection->thread && !selection->during)
+    if (!selection->thread && !selection->during && !selection->trace)
         return true;
     const struct chunk_thread *thread = selector_thread(selector, event);
     return thread && thread->is_selected &&
@@ -294,7 +348,8 @@ double selector_share(struct selector *selector, struct jfr_value event, int64_t
     if (!span_ns)
         return selector_covers(selector, event);
     const struct chunk_thread *thread = selector_thread(selector, event);
-    if ((selection->thread || selection->during) && !(thread && thread->is_selected))
+    if ((selection->thread || selection->during || selection->trace) &&
+        !(thread && thread->is_selected))
         return 0;
     if (!selector_has_process(selector, event))
         return 0;

@@ -19,6 +19,7 @@ struct selection {
     const char *filter;      /* See frames/filter.h. */
     const char *during;      /* TYPES, perhaps with all: before, {FIELD=GLOB} and >DURATION. */
     const char *process;     /* As process_matches takes it. */
+    const char *trace;       /* The id of a trace or of a span, or a traceparent. */
     const char *fields;      /* Tests that selector_keeps applies; see selection_fields.h. */
     bool keeps_ongoing; /* An event that starts before `begin` counts if it lasts until then. */
 
@@ -29,18 +30,20 @@ struct selection {
     bool spans_hold_for_threads, spans_hold_for_processes; /* For all, whichever had the event. */
     struct buffer processes;   /* Of `process`: struct recorded_process, without their texts. */
     struct buffer wide_filter; /* `filter` points here. */
+    struct trace_context ids;  /* Of `trace`: one of the two. */
     struct selection_hits *hits;
 };
 
 /* Which parts of a prepared selection have matched anything so far. Relaxed. */
 struct selection_hits {
-    _Atomic bool types, thread, time, filter;
+    _Atomic bool types, thread, time, filter, trace;
+    _Atomic bool any_trace; /* Some thread that was met has ids. */
 };
 
 static inline bool selection_narrows(const struct selection *selection)
 {
     return selection->events || selection->thread || selection->begin || selection->end ||
-           selection->during || selection->process;
+           selection->during || selection->process || selection->trace;
 }
 
 #define SELECTION_HIT(selection, part)                                                      \
@@ -57,6 +60,9 @@ int selection_check(const struct selection *selection, struct error *error);
 int selection_prepare(struct selection *selection, struct input *input, struct error *error);
 void selection_free(struct selection *selection);
 
+/* In place of `begin` and `end`, once it is prepared. */
+void selection_set_range(struct selection *selection, int64_t begin_ns, int64_t end_ns);
+
 /* The same in every chunk. */
 struct thread_identity {
     int64_t process; /* Zero unless the recording was merged from several. */
@@ -67,8 +73,9 @@ struct thread_identity {
 
 struct chunk_thread {
     struct thread_identity identity;
-    const char *name; /* Java's if it has one. */
-    uint32_t number;  /* From 1, in the order in which the chunk's threads were met. */
+    const char *name;             /* Java's if it has one. */
+    struct trace_context context; /* A thread is met once more for each of its spans. */
+    uint32_t number;              /* From 1, in the order in which the chunk's threads were met. */
     bool is_selected;
 };
 
@@ -92,6 +99,9 @@ struct selector {
 /* Close it either way. Later failures set the chunk's out_of_memory. */
 int selector_open(struct selector *selector, const struct selection *selection,
                   struct chunk_job *job);
+/* The same for a chunk of no input, and a selection without `process`. False when out of memory. */
+bool selector_open_chunk(struct selector *selector, const struct selection *selection,
+                         struct jfr_chunk *chunk);
 void selector_close(struct selector *selector);
 
 bool selector_keeps(struct selector *selector, struct jfr_value event);

@@ -1,6 +1,7 @@
 #include "tools/analysis/profile/selection_fields.h"
 
 #include "base/text.h"
+#include "base/units.h"
 #include "tools/analysis/text/value_text.h"
 
 #include <errno.h>
@@ -21,6 +22,22 @@ int field_tests_split(char *types, const char **tests, struct error *error)
     types[strlen(types) - 1] = '\0';
     *brace = '\0';
     return 0;
+}
+
+int event_test_parse(const char *text, struct event_test *test, struct error *error)
+{
+    const char *threshold = strchr(strrchr(text, '}') ? strrchr(text, '}') : text, '>');
+    size_t size = threshold ? (size_t)(threshold - text) : strlen(text);
+    while (size && text_is_blank(text[size - 1]))
+        size--;
+    if (!size || size >= sizeof test->types)
+        return error_set(error, EINVAL, "'%s' is not of the form TYPE or TYPE>DURATION", text);
+    memcpy(test->types, text, size);
+    test->types[size] = '\0';
+    test->has_threshold = threshold;
+    int failure = field_tests_split(test->types, &test->fields, error);
+    return failure || !threshold ? failure
+                                 : timespan_parse(threshold + 1, &test->threshold_ns, error);
 }
 
 /* A thread or a class goes by its name. */

@@ -12,3 +12,13 @@ int field_tests_split(char *types, const char **tests, struct error *error);
 
 /* An event that lacks a field fails its test. */
 bool field_tests_pass(const char *tests, struct jfr_value event, struct buffer *scratch);
+
+/* TYPES, perhaps with {FIELD=GLOB,...} and >DURATION after them. It must not move. */
+struct event_test {
+    char types[1024];
+    const char *fields; /* NULL if there are no tests. */
+    bool has_threshold;
+    uint64_t threshold_ns;
+};
+
+int event_test_parse(const char *text, struct event_test *test, struct error *error);

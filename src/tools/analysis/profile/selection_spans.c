@@ -1,7 +1,6 @@
 #include "tools/analysis/profile/selection_spans.h"
 
 #include "base/text.h"
-#include "base/units.h"
 #include "tools/analysis/profile/cpu_samples.h"
 #include "tools/analysis/profile/selection_fields.h"
 
@@ -16,36 +15,16 @@ struct span {
 };
 
 struct search {
-    char types[1024];
-    bool has_threshold, wants_all_threads;
+    struct event_test test;
+    bool wants_all_threads;
     _Atomic bool has_other_than_pauses;
-    uint64_t threshold_ns;
     struct selection of_types;
     struct buffer *spans;
 };
 
-static int parse(const char *during, struct search *search, struct error *error)
+const char *spans_types(const char *during)
 {
-    search->wants_all_threads = text_starts_with(during, ALL_THREADS);
-    during += search->wants_all_threads ? strlen(ALL_THREADS) : 0;
-    const char *threshold = strchr(strrchr(during, '}') ? strrchr(during, '}') : during, '>');
-    size_t size = threshold ? (size_t)(threshold - during) : strlen(during);
-    while (size && text_is_blank(during[size - 1]))
-        size--;
-    if (!size || size >= sizeof search->types)
-        return error_set(error, EINVAL, "'%s' is not of the form TYPE or TYPE>DURATION", during);
-    memcpy(search->types, during, size);
-    search->types[size] = '\0';
-    search->has_threshold = threshold;
-    int failure = field_tests_split(search->types, &search->of_types.fields, error);
-    return failure || !threshold ? failure
-                                 : timespan_parse(threshold + 1, &search->threshold_ns, error);
-}
-
-int spans_check(const char *during, struct error *error)
-{
-    struct search search;
-    return parse(during, &search, error);
+    return during + (text_starts_with(during, ALL_THREADS) ? strlen(ALL_THREADS) : 0);
 }
 
 static void add_span(struct search *search, struct selector *selector, struct jfr_value event,
@@ -54,7 +33,7 @@ static void add_span(struct search *search, struct selector *selector, struct jf
     uint64_t ns = amount_of(event, jfr_field_named(event.type, "duration"));
     const struct chunk_thread *thread = selector_thread(selector, event);
     if ((!thread && !search->wants_all_threads) ||
-        (search->has_threshold && ns <= search->threshold_ns))
+        (search->test.has_threshold && ns <= search->test.threshold_ns))
         return;
     if (!search->has_other_than_pauses && !strstr(event.type->name, "jdk.GCPhasePause"))
         search->has_other_than_pauses = true;
@@ -144,8 +123,11 @@ static void widen_spans(struct selection *selection)
 
 int spans_collect(struct selection *selection, struct input *input, struct error *error)
 {
-    struct search search = { .of_types.events = search.types, .spans = &selection->spans };
-    int failure = parse(selection->during, &search, error);
+    const char *types = spans_types(selection->during);
+    struct search search = { .wants_all_threads = types != selection->during,
+                             .spans = &selection->spans };
+    int failure = event_test_parse(types, &search.test, error);
+    search.of_types = (struct selection){ search.test.types, .fields = search.test.fields };
     if (!failure)
         failure = pass_run(input, 0, search_chunk, &search, error);
     selection->during_events = BUFFER_COUNT(&selection->spans, struct span);

@@ -3,7 +3,8 @@
 
 #include "tools/analysis/profile/selection.h"
 
-int spans_check(const char *during, struct error *error);
+/* What follows any "all:". */
+const char *spans_types(const char *during);
 int spans_collect(struct selection *selection, struct input *input, struct error *error);
 bool spans_hold(const struct selection *selection, struct thread_identity thread, int64_t ns);
 

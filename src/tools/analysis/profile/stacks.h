@@ -17,6 +17,7 @@ struct named_stack {
 struct named_thread {
     struct thread_identity identity;
     const char *name; /* A thread that was renamed is listed for each name. Empty for no thread. */
+    struct trace_context context; /* With `keeps_spans`, it is listed for each span too. */
 };
 
 struct stack_row {
@@ -35,10 +36,11 @@ struct profile_gaps {
     uint64_t used_ns;      /* flyrec.CPUTimeUsage. */
 };
 
-/* Set the first two, and zero the rest. All names are the recording's own bytes. */
+/* Set the first three, and zero the rest. All names are the recording's own bytes. */
 struct stack_table {
     bool keeps_places; /* Otherwise frames have no file, line or address; more stacks are one. */
     bool marks_gaps;   /* See struct stack_reader. */
+    bool keeps_spans;
 
     struct function_list functions;
     struct buffer frames;  /* struct stack_frame */

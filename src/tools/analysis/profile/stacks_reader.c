@@ -65,6 +65,11 @@ bool stack_reader_read(struct stack_reader *reader, struct jfr_chunk *chunk,
     bool had_frames = reader->frames.size;
     if (reader->selection->filter && !apply_filter(reader))
         return false;
+    if (reader->max_depth &&
+        BUFFER_COUNT(&reader->frames, struct stack_frame) + reader->truncated > reader->max_depth) {
+        reader->frames.size = (reader->max_depth - 1) * sizeof(struct stack_frame);
+        reader->truncated = true;
+    }
     if (!reader->marks_gaps || (reader->frames.size && !reader->truncated))
         return true;
     return mark_gap(reader, !had_frames         ? "[no stack]"

@@ -5,12 +5,13 @@
 #include "tools/analysis/profile/expander.h"
 #include "tools/analysis/profile/selection.h"
 
-/* Set the first four, and zero the rest. It must not move once it has read. */
+/* Set the first group, and zero the rest. It must not move once it has read. */
 struct stack_reader {
     struct function_list *functions;
     const struct selection *selection; /* For its filter. */
     bool marks_gaps;     /* With a root "[truncated]", or a lone "[no stack]" or "[filtered]". */
     struct lines *lines; /* The input's. */
+    uint32_t max_depth;  /* With its mark, unless it is 0. A deeper stack is truncated. */
 
     struct buffer frames; /* Of the last stack read: struct stack_frame, leaf first. */
     bool truncated;

@@ -84,8 +84,11 @@ uint64_t stack_table_number_thread(struct stack_table *table, const struct chunk
     struct named_thread thread = { 0 };
     if (known)
         thread.identity = known->identity;
+    if (known && table->keeps_spans)
+        thread.context = known->context;
     buffer_clear(&table->key);
     buffer_add(&table->key, &thread.identity, sizeof thread.identity);
+    buffer_add(&table->key, &thread.context, sizeof thread.context);
     buffer_add_text(&table->key, known ? known->name : "");
     if (table->key.failed)
         return 0;
@@ -93,7 +96,7 @@ uint64_t stack_table_number_thread(struct stack_table *table, const struct chunk
     struct dict_entry *entry = number_key(&table->thread_numbers, table->key.data, table->key.size,
                                           &table->threads, sizeof thread, &is_new);
     if (is_new) {
-        thread.name = entry->key + sizeof thread.identity;
+        thread.name = entry->key + sizeof thread.identity + sizeof thread.context;
         buffer_add(&table->threads, &thread, sizeof thread);
     }
     return entry ? entry->value : 0;

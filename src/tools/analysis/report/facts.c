@@ -71,6 +71,9 @@ void report_add_fields(struct buffer *out, struct jfr_value event)
         add_json_string(out, (const char *)text.data, text.size);
         separator = ",";
     }
+    if (!jfr_field_named(event.type, TRACE_ID_FIELD))
+        add_context(out, value_context(jfr_get(event, thread_field_of(event.type))),
+                    CONTEXT_AS_JSON);
     buffer_add_byte(out, '}');
     buffer_free(&text);
     buffer_free(&scratch);

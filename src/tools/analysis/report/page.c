@@ -12,7 +12,7 @@
     each(address) each(bins) each(charts) each(chips) each(comparison) each(data) each(dom) \
     each(events) each(filter) each(flame) each(flame_canvas) each(format) each(functions) \
     each(lane_tree) each(lanes) each(main) each(meanwhile) each(overview) each(processes) \
-    each(profile) each(sources) each(timeline) each(view)
+    each(profile) each(sources) each(timeline) each(triggers) each(view)
 /* clang-format on */
 #define EMBED_MODULE(name) EMBED(web_##name, FLYREC_WEB "/" #name ".js");
 #define LIST_MODULE(name) { #name, web_##name },

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "tools/analysis/lines/chunk_modules.h"
-#include "tools/analysis/rewrite/rewrite.h"
 #include "tools/analysis/rewrite/stack_trimmer.h"
 
 enum need { NEEDED_IF_SELECTED, NEEDED_IN_TIME, NEEDED_UNTIL_END, NEEDED_ALWAYS };
@@ -172,6 +171,8 @@ static bool copy_events(struct rewrite *rewrite, struct jfr_copy *copy)
             count += jfr_copy_event(copy, &event, filter) && selected;
     }
     copy->context = NULL;
+    for (size_t i = 0; i < excerpt->note_count && copy->draft->serial == 1; i++)
+        jfr_copy_add_note(copy, &rewrite->rewriter, excerpt->note_type, &excerpt->notes[i]);
     if (selection->begin || selection->end)
         narrow_header(&copy->draft->writer.header, selection);
     excerpt->selected_events += count;
@@ -182,12 +183,25 @@ static bool copy_events(struct rewrite *rewrite, struct jfr_copy *copy)
     return ok && !trimmer.failed;
 }
 
+static struct rewrite rewrite_of(struct excerpt *excerpt)
+{
+    return (struct rewrite){ .takes_chunk = takes_chunk,
+                             .copy_events = copy_events,
+                             .edit_stack = excerpt->selection->filter ? stack_trimmer_edit : NULL,
+                             .one_at_a_time = excerpt->note_count,
+                             .context = excerpt };
+}
+
 int rewrite_excerpt(struct excerpt *excerpt, struct input *input, const char *path,
                     struct error *error)
 {
-    struct rewrite rewrite = { .takes_chunk = takes_chunk,
-                               .copy_events = copy_events,
-                               .edit_stack = excerpt->selection->filter ? stack_trimmer_edit : NULL,
-                               .context = excerpt };
+    struct rewrite rewrite = rewrite_of(excerpt);
     return rewrite_to_file(&rewrite, input, path, error);
+}
+
+int rewrite_excerpt_to_output(struct excerpt *excerpt, struct input *input, struct output *output,
+                              struct error *error)
+{
+    struct rewrite rewrite = rewrite_of(excerpt);
+    return rewrite_to_output(&rewrite, input, output, error);
 }

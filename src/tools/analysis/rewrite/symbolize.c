@@ -9,7 +9,8 @@
 /* A frame has no field for its file, and some readers would stumble over a new one. */
 static const char *const source_file_fields[] = { "module", "function", "path", "signature" };
 static const struct jfr_note_type source_file_type = { SOURCE_FILE_EVENT, source_file_fields,
-                                                       COUNT_OF(source_file_fields) };
+                                                       .field_count =
+                                                           COUNT_OF(source_file_fields) };
 
 struct method {
     struct recorded_module *module; /* NULL if its class is none. */
@@ -157,7 +158,8 @@ static bool copy_events(struct rewrite *rewrite, struct jfr_copy *copy)
         const char *function = source->key + strlen(source->key) + 1;
         const char *path = function + strlen(function) + 1;
         const char *const values[] = { source->key, function, path, path + strlen(path) + 1 };
-        jfr_copy_add_note(copy, &rewrite->rewriter, &source_file_type, values);
+        jfr_copy_add_note(copy, &rewrite->rewriter, &source_file_type,
+                          &(struct jfr_note){ .texts = values });
     }
     chunk_modules_free(&work.modules);
     map_free(&work.methods);

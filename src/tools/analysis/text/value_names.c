@@ -136,6 +136,35 @@ void add_class_loader(struct buffer *out, struct jfr_value loader)
     }
 }
 
+struct trace_context value_context(struct jfr_value thread)
+{
+    thread = jfr_resolve(thread);
+    const struct jfr_thread_fields fields = { .trace_id =
+                                                  jfr_field_named(thread.type, TRACE_ID_FIELD),
+                                              .span_id =
+                                                  jfr_field_named(thread.type, SPAN_ID_FIELD) };
+    return jfr_thread_context(&fields, thread);
+}
+
+static void add_id(struct buffer *out, enum context_form form, const char *name, const uint8_t *id,
+                   size_t size)
+{
+    char text[ID_TEXT_SIZE];
+    if (!*trace_id_format(id, size, text))
+        return;
+    if (form == CONTEXT_AS_TEXT)
+        buffer_printf(out, ", %s = %s", name, text);
+    else
+        buffer_printf(out, "%s\"%s\":\"%s\"",
+                      out->size && out->data[out->size - 1] == '{' ? "" : ",", name, text);
+}
+
+void add_context(struct buffer *out, struct trace_context context, enum context_form form)
+{
+    add_id(out, form, TRACE_ID_FIELD, context.trace_id, TRACE_ID_BYTES);
+    add_id(out, form, SPAN_ID_FIELD, context.span_id, SPAN_ID_BYTES);
+}
+
 void add_thread(struct buffer *out, struct jfr_value thread)
 {
     int64_t java_id = jfr_integer(value_member(thread, "javaThreadId"));
@@ -146,10 +175,11 @@ void add_thread(struct buffer *out, struct jfr_value thread)
     if (java_id > 0) {
         buffer_add_text(out, "\" (javaThreadId = ");
         add_signed(out, java_id);
-        buffer_add_text(out, is_virtual ? ", virtual)" : ")");
+        buffer_add_text(out, is_virtual ? ", virtual" : "");
     } else {
         buffer_add_text(out, "\" (osThreadId = ");
         add_signed(out, os_id.type && !is_virtual ? jfr_integer(os_id) : -1);
-        buffer_add_byte(out, ')');
     }
+    add_context(out, value_context(thread), CONTEXT_AS_TEXT);
+    buffer_add_byte(out, ')');
 }

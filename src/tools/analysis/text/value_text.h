@@ -75,5 +75,12 @@ void add_class_loader(struct buffer *out, struct jfr_value loader);
 /* "main" (javaThreadId = 1) */
 void add_thread(struct buffer *out, struct jfr_value thread);
 
+/* A thread's ids; zeros if it has none. */
+struct trace_context value_context(struct jfr_value thread);
+
+/* Those ids that are set, as further items of a list, or further members of an open object. */
+enum context_form { CONTEXT_AS_TEXT, CONTEXT_AS_JSON };
+void add_context(struct buffer *out, struct trace_context context, enum context_form form);
+
 /* The key that a value holds, or zero if it is inline. */
 uint64_t value_key(struct jfr_value value);

@@ -15,20 +15,6 @@ static void add_printable(struct buffer *out, const char *text)
     buffer_add_text(out, text[size] ? "..." : "");
 }
 
-/* The first that is selected, which is the command unless the selection leaves that out. */
-static const struct recorded_process *first_process(const struct process_list *list,
-                                                    const char *pattern)
-{
-    const struct recorded_process *first = NULL;
-    for (size_t i = 0; i < PROCESS_COUNT(list); i++) {
-        const struct recorded_process *each = &PROCESSES(list)[i];
-        if (process_matches(each, pattern) && *each->name &&
-            (!first || each->first_ns < first->first_ns))
-            first = each;
-    }
-    return first;
-}
-
 static const char *first_command(const struct recorded_process *process)
 {
     const struct recorded_program *program = process_first_program(process);
@@ -62,7 +48,7 @@ static void add_run_as_table(struct page *page, const struct recorded_process *f
 static void add_run(struct page *page, const struct process_list *list)
 {
     const struct selection *selection = page->selection;
-    const struct recorded_process *first = first_process(list, selection->process);
+    const struct recorded_process *first = process_list_first(list, selection->process);
     struct buffer *out = page->notes;
     char size[UNITS_TEXT_SIZE];
     if (page->style.is_json) {
@@ -72,6 +58,14 @@ static void add_run(struct page *page, const struct process_list *list)
     buffer_add_text(out, "\nLength:  ");
     add_duration(out, selected_length(selection));
     buffer_add_byte(out, '\n');
+    const struct dict_entry *trigger = list->triggers.first;
+    for (size_t shown = 0; trigger && shown < ROWS_SHOWN; trigger = trigger->next, shown++) {
+        buffer_add_text(out, "Trigger: ");
+        text_add_printable(out, trigger->key, trigger->size);
+        buffer_add_byte(out, '\n');
+    }
+    if (trigger)
+        buffer_printf(out, "Trigger: %zu more\n", list->triggers.count - ROWS_SHOWN);
     if (!first)
         return;
     buffer_add_text(out, "Command: ");

@@ -276,7 +276,8 @@ int wait_profile_read(struct wait_profile *profile, struct input *input,
     if (!failure)
         failure = pass_run(input, 0, read_chunk, &reading, error);
     profile->length_ns = reading.last_ns - MIN(reading.first_ns, reading.last_ns);
-    profile->is_narrowed = selection->begin || selection->end || selection->during;
+    profile->is_narrowed =
+        selection->begin || selection->end || selection->during || selection->trace;
     return failure || reconcile(profile) ? failure : error_set(error, ENOMEM, "out of memory");
 }
 

@@ -3,16 +3,18 @@
 #include "attach/children.h"
 #include "base/clock.h"
 #include "base/output.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "protocol/run.h"
 #include "repository/chunk_files.h"
 #include "tools/cli/message.h"
 #include "tools/launcher/attach_options.h"
 #include "tools/launcher/insiders.h"
+#include "tools/launcher/lease_watch.h"
 #include "tools/launcher/outside_run.h"
 #include "tools/launcher/run_summary.h"
+#include "tools/watch/watch_options.h"
 
-#include <poll.h>
 #include <stdlib.h>
 
 static const struct option_spec options[] = {
@@ -38,6 +40,7 @@ static const struct option_spec options[] = {
     [ATTACH_ENGINE] = ENGINE_OPTION,
     [ATTACH_JVM_EVENTS] = JVM_EVENTS_OPTION,
     [ATTACH_JVM_SETTINGS] = JVM_SETTINGS_OPTION,
+    [ATTACH_WATCH] = WATCH_OPTIONS,
 };
 
 struct session {
@@ -47,9 +50,26 @@ struct session {
     uint64_t duration_ns; /* 0 for no limit. */
     enum engine_choice engine;
     sigset_t usual_mask;
+    uint64_t max_age_ns;
+    struct watch_request watch;
 };
 
 static const int interruptions[] = { SIGINT, SIGTERM, SIGHUP };
+
+static int read_watch(struct session *session, const struct arguments *arguments)
+{
+    char path[PATH_MAX], name[32] = "";
+    struct error error;
+    if (arguments->values[ATTACH_MAXAGE] &&
+        timespan_parse(arguments->values[ATTACH_MAXAGE], &session->max_age_ns, &error))
+        return command_refuse(&attach_command, "--maxage: %s", error.text);
+    file_read_text(AT_FDCWD, process_path(path, sizeof path, session->target.pid, "comm"), name,
+                   sizeof name);
+    name[strcspn(name, "\n")] = '\0';
+    run_output_path(path, session->pattern, (uint64_t)session->target.pid, false);
+    return watch_request_read(&session->watch, arguments, ATTACH_WATCH,
+                              (struct watched_run){ path, name, session->max_age_ns });
+}
 
 static int prepare(struct session *session, const struct arguments *arguments)
 {
@@ -71,7 +91,7 @@ static int prepare(struct session *session, const struct arguments *arguments)
     if (record_resolve_output(output, session->pattern, &error) ||
         target_find(pid, &session->target, &error))
         return fail_with(STATUS_FAILED, "%s", error.text);
-    return STATUS_OK;
+    return read_watch(session, arguments);
 }
 
 static void on_interruption(int signal)
@@ -118,18 +138,28 @@ static int save(const struct session *session, struct lease *lease)
     return status;
 }
 
+static int follow_lease(struct session *session, struct lease *lease)
+{
+    static struct lease_watch watch;
+    int status = lease_watch_open(&watch, lease, &session->watch, session->max_age_ns);
+    if (!status) {
+        announce(session, "");
+        bool is_held = lease_watch_run(
+            &watch, session->duration_ns ? clock_monotonic_ns() + session->duration_ns : 0,
+            &session->usual_mask);
+        sigprocmask(SIG_SETMASK, &session->usual_mask, NULL);
+        status = is_held ? save(session, lease) : lease_tell_lost(lease);
+    }
+    lease_watch_close(&watch);
+    return status;
+}
+
 static int record_inside(struct session *session, const struct arguments *arguments)
 {
     struct lease lease = { session->target, .duration_ns = session->duration_ns };
     int status = lease_begin(&lease, arguments);
-    if (!status) {
-        announce(session, "");
-        struct timespec timeout = timespec_from_ns(session->duration_ns);
-        int ready = ppoll(&(struct pollfd){ .fd = lease.reply.connection }, 1,
-                          session->duration_ns ? &timeout : NULL, &session->usual_mask);
-        sigprocmask(SIG_SETMASK, &session->usual_mask, NULL);
-        status = ready > 0 ? lease_tell_lost(&lease) : save(session, &lease);
-    }
+    if (!status)
+        status = follow_lease(session, &lease);
     lease_end(&lease);
     return status;
 }
@@ -157,6 +187,7 @@ static void plan_run(const struct session *session, const struct arguments *argu
 {
     run->engine = session->engine;
     run->is_partial = true;
+    run->watch = &session->watch;
     run->target = (struct run_target){ session->target.pid,
                                        .with_children = arguments->values[ATTACH_CHILDREN] };
     char path[PATH_MAX];
@@ -178,6 +209,9 @@ static int follow_run(struct session *session, struct outside_run *outside,
     if (children.size && !run->target.with_children)
         say("it has children, which only --children records");
     buffer_free(&children);
+    if (insiders->leases.size && watch_is_wanted(run->watch))
+        say("triggers and profiles leave out its JVMs and its processes with flyrec in them; "
+            "attach to each of those");
     uint64_t end_ns = session->duration_ns ? clock_monotonic_ns() + session->duration_ns : 0;
     run->ledger->end_ns = end_ns;
     bool has_ended = outside_run_wait(outside, end_ns, &session->usual_mask);
@@ -221,14 +255,16 @@ static int record_outside(struct session *session, const struct arguments *argum
 
 static int attach(const struct arguments *arguments)
 {
-    struct session session = { 0 };
+    static struct session session;
     int status = prepare(&session, arguments);
-    if (status)
-        return status;
-    enum target_kind kind = target_classify(&session.target);
-    bool is_outside =
-        kind == TARGET_PLAIN || (kind != TARGET_LAUNCHER && arguments->values[ATTACH_CHILDREN]);
-    return (is_outside ? record_outside : record_inside)(&session, arguments);
+    if (!status) {
+        enum target_kind kind = target_classify(&session.target);
+        bool is_outside =
+            kind == TARGET_PLAIN || (kind != TARGET_LAUNCHER && arguments->values[ATTACH_CHILDREN]);
+        status = (is_outside ? record_outside : record_inside)(&session, arguments);
+    }
+    watch_request_free(&session.watch);
+    return status;
 }
 
 const struct command attach_command = {

@@ -1,16 +1,18 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "tools/analysis/export/export.h"
+#include "tools/analysis/profile/processes.h"
 #include "tools/cli/message.h"
 #include "tools/cli/reading.h"
 #include "tools/cli/selection_options.h"
+#include "tools/fleet/labels.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FORMAT_NAMES "collapsed, pprof, speedscope, trace, ndjson or csv"
+#define FORMAT_NAMES "collapsed, pprof, speedscope, otlp, trace, ndjson or csv"
 
 struct format {
     const char *name;
@@ -24,6 +26,7 @@ static const struct format formats[] = {
     { "collapsed", export_collapsed, { ".collapsed", ".folded" }, true },
     { "pprof", export_pprof, { ".pprof", ".pb.gz", ".pprof.gz" }, true },
     { "speedscope", export_speedscope, { ".speedscope.json", ".speedscope" }, true },
+    { "otlp", export_otlp, { ".otlp", ".otlp.pb" }, false },
     { "trace", export_trace, { ".trace.json", ".trace" }, false },
     { "ndjson", export_ndjson, { ".ndjson", ".jsonl" }, false },
     { "csv", export_csv, { ".csv" }, false },
@@ -148,7 +151,8 @@ static int write_table(const struct conversion *conversion, struct export_job ex
 static int write_profile(const struct conversion *conversion, struct export_job export)
 {
     struct stack_table table = { .keeps_places = conversion->format->write == export_pprof,
-                                 .marks_gaps = true };
+                                 .marks_gaps = true,
+                                 .keeps_spans = conversion->format->write == export_pprof };
     struct heap_profile heap = { .table = table };
     int failure = heap_is_named(export.selection->events, &export.amount)
                       ? heap_profile_read(&heap, export.input, export.selection, export.error)
@@ -165,20 +169,39 @@ static int write_profile(const struct conversion *conversion, struct export_job 
     return failure;
 }
 
+static int find_labels(struct dict *labels, const struct export_job *export)
+{
+    struct process_list list = { 0 };
+    int failure = labels_add_variables(labels, false, export->error);
+    if (!failure)
+        failure = process_list_read(&list, export->input, export->error);
+    if (!failure)
+        failure = labels_finish(labels, process_list_name(&list, export->selection->process), false,
+                                export->error);
+    process_list_free(&list);
+    return failure;
+}
+
 static int write_to(int fd, const struct conversion *conversion, struct input *input,
                     struct error *error)
 {
-    if (conversion->format->write == export_pprof && isatty(fd))
-        return error_set(error, EINVAL, "pprof is binary; give -o FILE, or pipe it elsewhere");
-    struct export_job export = { input, &conversion->selection, conversion->title, fd,
-                                 .error = error };
+    bool is_otlp = conversion->format->write == export_otlp;
+    if ((is_otlp || conversion->format->write == export_pprof) && isatty(fd))
+        return error_set(error, EINVAL, "%s is binary; give -o FILE, or pipe it elsewhere",
+                         conversion->format->name);
+    struct dict labels = { 0 };
+    struct export_job export = { input, &conversion->selection, conversion->title,
+                                 fd,    .error = error,         .labels = &labels };
     if (conversion->format->is_profile)
         return write_profile(conversion, export);
     if (!conversion->path)
         reading_writes_as_it_goes(input);
-    int failure = conversion->format->write(&export);
+    int failure = is_otlp ? find_labels(&labels, &export) : 0;
+    if (!failure)
+        failure = conversion->format->write(&export);
     if (!failure && !export.events_written)
-        say("warning: the selection holds no events");
+        say("warning: the selection holds no %s", is_otlp ? "samples" : "events");
+    dict_free(&labels);
     return failure;
 }
 
@@ -234,12 +257,12 @@ static int run(const struct arguments *arguments)
 const struct command convert_command = {
     .name = "convert",
     .operands = "IN...",
-    .summary = "Write recordings as stacks, pprof, a trace, JSON or CSV",
+    .summary = "Write recordings as stacks, pprof, OTLP, a trace, JSON or CSV",
     .details =
         "collapsed, pprof and speedscope are profiles: they sum events by stack, by default "
         "the CPU samples. With --events ObjectAllocationSample or OldObjectSample, a recording of "
         "--alloc gives the bytes that were allocated, or that are alive at its end. trace, ndjson "
-        "and csv keep each event.\n"
+        "and csv keep each event. otlp is one request with the profiles that 'flyrec push' sends.\n"
         "IN is a recording from any producer, a directory of chunks, or - for standard input. "
         "Several are added up.",
     .example = "flyrec convert --to pprof --during 'shop.Request>50ms' -o slow.pb.gz flyrec.jfr",

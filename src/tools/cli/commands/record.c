@@ -9,6 +9,7 @@
 #include "tools/launcher/program_check.h"
 #include "tools/launcher/record_options.h"
 #include "tools/launcher/run_summary.h"
+#include "tools/watch/watch_options.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -56,6 +57,7 @@ static const struct option_spec options[] = {
     [RECORD_SKIP] = { "skip", 0, "GLOB",
                       "Do not record programs whose name or path matches; may be repeated", NULL },
     [RECORD_ENGINE] = ENGINE_OPTION,
+    [RECORD_WATCH] = WATCH_OPTIONS,
 };
 
 static int prepare_environment(const struct run *run, struct child_env *child_env,
@@ -122,8 +124,17 @@ static int check_and_launch(const char *pattern, struct child_env *child_env,
     if (arguments->values[RECORD_REPOSITORY] &&
         !realpath(arguments->values[RECORD_REPOSITORY], run.repository))
         run.repository[0] = '\0';
-    status = launch(&run, child_env, program, argv);
+    static struct watch_request watch;
+    char output[PATH_MAX];
+    run_output_path(output, pattern, (uint64_t)getpid(), false);
+    run.watch = &watch;
+    status =
+        watch_request_read(&watch, arguments, RECORD_WATCH,
+                           (struct watched_run){ output, text_base_name(argv[0]), run.max_age_ns });
+    if (!status)
+        status = launch(&run, child_env, program, argv);
     run_free(&run);
+    watch_request_free(&watch);
     return status;
 }
 

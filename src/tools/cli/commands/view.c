@@ -379,12 +379,17 @@ static int read_view(const struct arguments *arguments, struct request *request,
                               own->name);
     const struct selection *selection = &request->selection;
     if (own && own->add == add_processes_view &&
-        (selection->events || selection->thread || selection->filter || selection->during))
+        (selection->events || selection->thread || selection->filter || selection->during ||
+         selection->trace))
         return command_refuse(&view_command,
                               "view processes selects only by --process, --begin and --end");
     if (own && (own->add == add_allocations_view || own->add == add_leaks_view) &&
         selection->events)
         return command_refuse(&view_command, "view %s chooses its own events", own->name);
+    if (own && own->add == add_leaks_view && selection->trace)
+        return command_refuse(
+            &view_command,
+            "live blocks have no trace ids; 'view allocations' shows what a trace has allocated");
     request->page.argument = own && own->argument ? arguments->operands[1] : NULL;
     request->page.has_all_frames = arguments->values[OPTION_ALL_FRAMES];
     return STATUS_OK;
