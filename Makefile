@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 SECONDS = 60
 
-.PHONY: build demo packages test soak hosts hosts-short sanitized races fuzz bench lint clean
+.PHONY: build demo packages test soak hosts hosts-short otlp sanitized races fuzz bench lint clean
 MAKEFLAGS += --no-print-directory
 
 # $(call compile,OPTIONS[,TARGET]): CMAKE_FLAGS adds options of your own.
@@ -42,6 +42,12 @@ hosts hosts-short:
 	@cmake -S tests/hosts -B $(BUILD)/$@ --log-level=WARNING -DSHORT=$(if $(filter %-short,$@),ON,OFF)
 	@FLYREC_BUILD=$(abspath $(BUILD)) FLYREC_SCALE=$(SCALE) FLYREC_ROUNDS=$(ROUNDS) \
 		FLYREC_RECORD_FLAGS='$(RECORD_FLAGS)' scripts/run-tests $(BUILD)/$@ $(if $(ONLY),-R '$(ONLY)')
+
+otlp:
+	@scripts/install-deps build test servers
+	@$(call compile,-DFLYREC_TESTS=ON)
+	@scripts/otlp-receiver $(BUILD)/otlp
+	FLYREC_BUILD=$(abspath $(BUILD)) FLYREC_OTLP_RECEIVER=$(abspath $(BUILD))/otlp/receiver bats tests/otlp
 
 # These three have build trees of their own. -Og builds far sooner than -O2, and runs fast enough.
 SANITIZING = -DFLYREC_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug \
