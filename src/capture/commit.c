@@ -23,7 +23,9 @@ static ALWAYS_INLINE bool write_event(struct writer *writer, uint8_t *at, uint16
 {
     const struct event *event = commit->event;
     at = context_write(writer, at);
-    size_t room = likely(at) ? writer_room(writer, at) : 0;
+    if (unlikely(!at))
+        return false;
+    size_t room = writer_room(writer, at);
     if (unlikely(room < event->sizes.least_room))
         return false;
     struct event_record *record = (struct event_record *)at;

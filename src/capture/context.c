@@ -5,7 +5,6 @@
 #include "flyrec.h"
 #include "protocol/spool_control.h"
 #include "tracing/tls.h"
-#include "unwind/own_space.h"
 
 #define LOOK_AGAIN_NS (100 * NS_PER_MS)
 
@@ -21,6 +20,7 @@ static THREAD_LOCAL struct {
 
 static struct tls_search search = { .name = "otel_thread_ctx_v1" };
 static _Atomic uint64_t next_search_ticks;
+static int64_t proven_offset; /* Was found under the loader's lock, so every thread has it. */
 
 void context_publish(struct spool *spool)
 {
@@ -45,6 +45,7 @@ void context_init(void)
 {
     context_places.robust_list = tls_robust_list_offset();
     tls_search_begin(&search, &context_places.exported);
+    proven_offset = context_places.exported.module ? 0 : context_places.exported.offset;
     if (search.is_found)
         begin_use();
 }
@@ -65,8 +66,7 @@ uint8_t *context_write_if_set(const struct writer *writer, uint8_t *at)
 {
     struct trace_context context = own.record.ids;
     if (!own.record.valid)
-        context_read_exported(&context_places, &own_space, (uintptr_t)__builtin_thread_pointer(),
-                              &context);
+        context_read_own_exported(&context_places, proven_offset, &context);
     if (!at || !trace_context_is_set(&context))
         return at;
     if (writer_room(writer, at) < sizeof(struct context_record))

@@ -32,8 +32,8 @@ static int refer_to_collector(struct call *call)
             " JFR.trigger",
             launcher.pid);
     return call_fail(call, ENOTSUP,
-                     "This process has no collector to watch it. Start one with: flyrec attach %d "
-                     "--duration 0 --maxage 10m --dump-on TRIGGER",
+                     "This process records itself, so its triggers are options of: flyrec attach "
+                     "%d --duration 0 --maxage 10m --dump-on TRIGGER",
                      call->subject->own_pid);
 }
 

@@ -2,8 +2,9 @@
 
 #include "base/sys.h"
 #include "tracing/tls.h"
+#include "unwind/own_space.h"
 
-/* Every read is a checked one: a program's stale pointer must not become a crash. */
+/* The read is a checked one: a program's stale pointer must not become a crash. */
 static bool read_record(struct address_space *space, uintptr_t address,
                         struct trace_context *context)
 {
@@ -14,8 +15,8 @@ static bool read_record(struct address_space *space, uintptr_t address,
     return is_valid;
 }
 
-void context_read_exported(const struct context_places *places, struct address_space *space,
-                           uintptr_t thread_pointer, struct trace_context *context)
+static void read_exported(const struct context_places *places, struct address_space *space,
+                          uintptr_t thread_pointer, struct trace_context *context)
 {
     uintptr_t variable = tls_address(&places->exported, space, thread_pointer);
     uintptr_t record = 0;
@@ -24,12 +25,23 @@ void context_read_exported(const struct context_places *places, struct address_s
                 context);
 }
 
+void context_read_own_exported(const struct context_places *places, int64_t proven_offset,
+                               struct trace_context *context)
+{
+    uintptr_t thread_pointer = (uintptr_t)__builtin_thread_pointer();
+    int64_t offset = places->exported.offset;
+    if (offset && offset == proven_offset)
+        read_record(&own_space, *(const uintptr_t *)(thread_pointer + (uintptr_t)offset), context);
+    else
+        read_exported(places, &own_space, thread_pointer, context);
+}
+
 void context_read(const struct context_places *places, struct address_space *space,
                   uintptr_t thread_pointer, struct trace_context *context)
 {
     int64_t own = places->own;
     if (!own || !read_record(space, thread_pointer + (uintptr_t)own, context))
-        context_read_exported(places, space, thread_pointer, context);
+        read_exported(places, space, thread_pointer, context);
 }
 
 /* The kernel shows a thread's pointer only to its tracer, but the head of its robust list to anyone

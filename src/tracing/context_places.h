@@ -25,10 +25,11 @@ struct context_places {
     _Atomic int64_t robust_list; /* From the thread pointer; 0 if unknown. */
 };
 
-/* Both leave zeros if there is no valid record. The thread must not be running. */
-SIGNAL_SAFE void context_read_exported(const struct context_places *places,
-                                       struct address_space *space, uintptr_t thread_pointer,
-                                       struct trace_context *context);
+/* Both leave zeros if there is no valid record. The first is for the calling thread, and may
+ * read its static block at `proven_offset` unchecked. For the second, the thread must not be
+ * running. */
+SIGNAL_SAFE void context_read_own_exported(const struct context_places *places,
+                                           int64_t proven_offset, struct trace_context *context);
 SIGNAL_SAFE void context_read(const struct context_places *places, struct address_space *space,
                               uintptr_t thread_pointer, struct trace_context *context);
 

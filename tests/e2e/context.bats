@@ -12,7 +12,7 @@ SECOND=22222222222222222222222222222222
 
 # in_request N: the condition that an event has the ids of that request.
 in_request() {
-    echo "trace_id ~ /^$1+\$/ && length(trace_id) == 32 && span_id == \"$(printf "$10%.0s" {1..8})\""
+    echo "trace_id ~ /^$1+\$/ && length(trace_id) == 32 && span_id == \"$(printf "${1}0%.0s" {1..8})\""
 }
 
 setup_file() {

@@ -229,7 +229,7 @@ END
 
 # start_attach: sets $started once it records.
 start_attach() {
-    start_flyrec attach "$jvm" --jvm-events --duration 0 2>attach.said 9>&-
+    start_flyrec attach "$jvm" --jvm-events --duration 0 "$@" 2>attach.said 9>&-
     wait_until grep -q 'until Ctrl-C' attach.said
 }
 
@@ -251,6 +251,20 @@ start_attach() {
     wait_until is_idle
     end_jvm
     assert_equal "$(cut -d ' ' -f 1 jvm.out | xargs)" 'pid round'
+}
+
+@test "under attach, the JVM's events fire triggers, and are in the dump" {
+    start_jvm java "${PAUSES[@]}"
+    start_attach --dump-dir dumps --dump-after 0s --dump-on 'jdk.GarbageCollection{cause=System.gc*}'
+    run_round 1
+    wait_until grep -q 'wrote .*/dumps/' attach.said
+    kill -INT "$started"
+    finish_flyrec
+    end_jvm
+    local dumps=(dumps/*.jfr)
+    judge "${dumps[0]}"
+    assert_some "${dumps[0]}" "$FULL_GC"
+    assert_some "${dumps[0]}" sample
 }
 
 @test "attach works on JDK 8, and says each time that there are no Java frames" {

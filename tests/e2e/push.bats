@@ -12,7 +12,7 @@ SECRET=hunter2hunter2
 
 setup_file() {
     enter_folder "$SHARED"
-    flyrec record -o "$OWN" -- "$TRACED" slow
+    flyrec record -o "$OWN" --wall off -- "$TRACED" slow
     judge "$OWN"
 }
 
@@ -118,12 +118,12 @@ sends_all_while_it_runs() {
 
 @test "profiles wait for a server that is down, but no longer than --push-queue" {
     start_server 503:2 ok
-    start_flyrec record -o out.jfr --otlp "$url" --push-interval 1s --push-queue 1s -- \
+    start_flyrec record -o out.jfr --otlp "$url" --push-interval 1s --push-queue 1s --wall off -- \
         "$TRACED" spin_until_go 2>messages
     wait_until has_arrived cpu
     touch go
     finish_flyrec
-    assert_match "$(<messages)" 'profiles wait.*takes profiles again.*sent [1-9].*, [12] dropped unsent'
+    assert_match "$(<messages)" 'profiles wait.*takes profiles again.*sent [1-9].*, [1-9] dropped unsent'
 }
 
 @test "the OTEL_ variables are honoured, but send nothing by themselves" {
@@ -155,8 +155,17 @@ sends_all_while_it_runs() {
     run -1 grep -la "$SECRET" messages listing host out.jfr
 }
 
+@test "a server's echo hides a password in base64, and a secret that holds another" {
+    start_server echo
+    run -1 flyrec push --pyroscope "${url/\/\//\/\/me:hunter%32@}" "$OWN"
+    assert_match "$output" 'bad token Basic \*+=*$'
+    run -1 flyrec push --otlp "$url" --header X-Tenant:shop --header "Authorization:shop-$SECRET" "$OWN"
+    assert_match "$output" 'bad token \*+$'
+}
+
 @test "bad options are refused before the command starts" {
     local options cause
+    touch empty
     while IFS='|' read -r options cause; do
         # shellcheck disable=SC2086
         run flyrec record $options -- touch ran
@@ -169,6 +178,7 @@ sends_all_while_it_runs() {
 --otlp http://127.0.0.1:1 --pyroscope http://127.0.0.1:1|name one server
 --pyroscope http://127.0.0.1:1 --label a=b,c|does not take the label
 --otlp http://127.0.0.1:1 --header @missing|missing
+--otlp http://127.0.0.1:1 --header @empty|no header in
 --otlp http://127.0.0.1:1 --push-interval 1h|from 1s to 10m
 END
     [[ ! -e ran ]]

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --dump-on and JFR.trigger.
-# shellcheck disable=SC2154,SC2016 # bats sets $stderr, and inner shells expand what is quoted.
+# shellcheck disable=SC2016,SC2030,SC2031 # Inner shells expand what is quoted, and has_dumps sets $dump.
 
 load lib/helpers
 load lib/linked
@@ -54,9 +54,11 @@ go_on() {
     wait_until has_dumps 1
     go_on
     wait_until has_dumps 2
+    flyrec cmd "$started" JFR.trigger off='rss>48M' on='rss>49M'
+    wait_until has_dumps 3
     go_on
     finish_flyrec
-    judge_dumps 2
+    judge_dumps 3
     assert_all "${dumps[0]}" "$NOTE" 'field("cause") ~ /used [0-9]+%25 of a core/'
     assert_some "${dumps[0]}" 'sample && has("spin_until_go")'
     assert_all "${dumps[1]}" "$NOTE" 'field("cause") ~ /MB resident/ && field("count") == 1'
@@ -80,6 +82,25 @@ go_on() {
     has_dumps 1
     run -0 flyrec view processes "$dump"
     run -1 grep 'true .*no end' <<<"$output"
+}
+
+@test "a dump has a process that came and went just before it, also with a file for each process" {
+    flyrec record -o 'out-%p.jfr' --dump-dir dumps --dump-after 2s --dump-on crash -- \
+        sh -c '"$0" ask; sleep 1.7; "$0" quick die; until [ -e dumps/*.jfr ]; do sleep 0.1; done' "$TRACED"
+    mapfile -t dumps < <(ls dumps/*.jfr)
+    judge "${dumps[@]}"
+    assert_some "${dumps[-1]}" "$(of test.Request)"
+}
+
+@test "it says when the trigger's own time was gone before its turn came" {
+    start_flyrec record -o out.jfr --maxage 1s --dump-dir dumps --dump-gap 4s --dump-after 0s -- \
+        "$TRACED" ask wait_for_go ask spin_until_go 2>messages
+    wait_until has_dumps 1
+    run -1 grep dropped messages
+    go_on
+    wait_until grep -q 'had been dropped, so raise --maxage' messages
+    go_on
+    finish_flyrec
 }
 
 @test "a program fires one itself, and its reason stays text" {
@@ -136,6 +157,14 @@ go_on() {
     assert_holds "$(<messages)" '--on-dump exited with status 7'
 }
 
+@test "--on-dump never runs the dump, and has the secrets that the program does not get" {
+    FLYREC_HEADERS='A: b' run -0 flyrec record -o out.jfr "${SHORT[@]}" --on-dump 'env >hook; ' -- \
+        sh -c 'env >host; exec "$0" ask' "$TRACED"
+    [[ $output != *--on-dump* ]]
+    grep -qx 'FLYREC_HEADERS=A: b' hook
+    run -1 grep FLYREC_HEADERS host
+}
+
 # bats test_tags=unsanitized
 @test "attach has triggers, for a process with flyrec in it and for one without" {
     local target
@@ -174,8 +203,8 @@ go_on() {
 --dump-dir=/dev/null/dumps|cannot write dumps
 END
     [[ ! -e ran ]]
-    run -0 flyrec record -o out.jfr --dump-on jdk.Misspelt -- true
-    assert_holds "$output" "no event of the trigger 'jdk.Misspelt'"
+    run -0 flyrec record -o out.jfr --dump-on jdk.Misspelt --dump-on 'test.Request{m=5}' -- "$TRACED" quick
+    assert_holds "$output" "no event of the trigger 'jdk.Misspelt'" "of the trigger 'test.Request{m=5}'"
 }
 
 # bats test_tags=unsanitized

@@ -45,8 +45,8 @@ void selection_warn(const struct selection *selection, const struct arguments *a
         say("warning: no event type matches --events '%s'", selection->events);
     else if (selection->trace && !hits->trace && has_time)
         say(hits->any_trace
-                ? "warning: no such event has the id %s"
-                : "warning: no such event has an id, so none has %s; they come from "
+                ? "warning: no selected event has the id %s"
+                : "warning: no selected event has an id, so none has %s; they come from "
                   "flyrec_context_set or otel_thread_ctx_v1, in a program that has flyrec in it",
             selection->trace);
     else if (selection->thread && !hits->thread && has_time)

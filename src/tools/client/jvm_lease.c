@@ -133,6 +133,26 @@ int jvm_lease_start(struct jvm_lease *lease, const struct target *target, const 
     return failure;
 }
 
+int jvm_lease_open_repository(const struct jvm_lease *lease, struct error *error)
+{
+    const struct request request = { "jcmd", "JFR.configure", .is_for_jvm = true };
+    struct reply reply;
+    char path[PATH_MAX];
+    int fd = client_ask(lease->target, &request, &reply, error);
+    const char *told = fd ? NULL : strstr(buffer_text(&reply.text), REPOSITORY_LABEL);
+    if (told) {
+        told += strlen(REPOSITORY_LABEL);
+        snprintf(path, sizeof path, "/proc/%d/%s/%.*s", lease->target->pid,
+                 *told == '/' ? "root" : "cwd", (int)strcspn(told, "\n"), told);
+        if ((fd = file_open_folder(AT_FDCWD, path)) < 0)
+            error_format(error, -fd, true, "cannot read %s", path);
+    } else if (!fd) {
+        fd = error_set(error, ENOENT, "it names no repository");
+    }
+    reply_free(&reply);
+    return fd;
+}
+
 int jvm_lease_fetch(struct jvm_lease *lease, struct error *error)
 {
     int failure = make_private_file(lease, error);

@@ -11,6 +11,9 @@
     { "jvm-settings", 0, "NAME|FILE", "The same, with these of the JVM's settings (profile)", &complete_jfc }
 /* clang-format on */
 
+/* In the reply to JFR.configure, a JVM's or ours. */
+#define REPOSITORY_LABEL "Repository path: "
+
 /* Zeroed, there is none. */
 struct jvm_lease {
     const struct target *target;
@@ -25,6 +28,9 @@ int jvm_lease_find_settings(const char *given, char settings[PATH_MAX], struct e
 /* `target` and `name` must outlive the lease. */
 int jvm_lease_start(struct jvm_lease *lease, const struct target *target, const char *name,
                     const char *settings, struct error *error);
+
+/* Gives the descriptor of the folder in which its chunks grow. */
+int jvm_lease_open_repository(const struct jvm_lease *lease, struct error *error);
 
 /* Stops the recording, and gives the descriptor of its file, which has no name. */
 int jvm_lease_fetch(struct jvm_lease *lease, struct error *error);

@@ -3,12 +3,12 @@
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/text.h"
+#include "tools/analysis/text/escape.h"
 #include "tools/fleet/variables.h"
 
 #include <errno.h>
 #include <strings.h>
 
-#define OWN_VARIABLE "FLYREC_HEADERS"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define TOKEN_CHARACTERS \
     "!#$%&'*+-.^_`|~0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -49,6 +49,7 @@ static int read_file(struct buffer *headers, const char *path, struct error *err
         return error_set(error, EFBIG,
                          "cannot take headers from %s: it must be a regular file, below 64 kB",
                          path);
+    size_t size_before = headers->size;
     char *text = heap_alloc(MAX_FILE_BYTES);
     ssize_t size = text ? file_read_text(AT_FDCWD, path, text, MAX_FILE_BYTES) : -ENOMEM;
     int failure =
@@ -60,7 +61,10 @@ static int read_file(struct buffer *headers, const char *path, struct error *err
                             (text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0),
                         path, error);
     heap_free(text);
-    return failure;
+    /* It may be in the middle of a renewal, and a request without it would be refused for good. */
+    return failure || headers->size > size_before
+               ? failure
+               : error_set(error, ENODATA, "there is no header in %s", path);
 }
 
 int headers_add_file(struct buffer *headers, const char *folder, const char *path,
@@ -94,13 +98,13 @@ int headers_add_otlp_variable(struct buffer *headers, struct error *error)
 
 int headers_take_own_variable(struct buffer *headers, struct error *error)
 {
-    char *text = getenv(OWN_VARIABLE);
+    char *text = getenv(HEADERS_VARIABLE);
     if (!text)
         return 0;
     size_t size = strlen(text);
-    int failure = add_lines(headers, text, OWN_VARIABLE, error);
+    int failure = headers ? add_lines(headers, text, HEADERS_VARIABLE, error) : 0;
     memset(text, '*', size);
-    unsetenv(OWN_VARIABLE);
+    unsetenv(HEADERS_VARIABLE);
     return failure;
 }
 
@@ -132,24 +136,46 @@ int headers_expand(const struct buffer *headers, struct buffer *expanded, struct
     return failure;
 }
 
-static void hide_words(const char *secrets, size_t size, char *text)
+/* It searches the original, since one secret may be a part of another. */
+static void hide_words(const char *secrets, size_t size, const char *original, char *text)
 {
     for (size_t at = 0, length; at < size; at += length + 1) {
         length = MIN(strcspn(secrets + at, " :&="), size - at);
-        for (char *found = text; length >= SHORTEST_SECRET &&
-                                 (found = memmem(found, strlen(found), secrets + at, length));
+        for (const char *found = original;
+             length >= SHORTEST_SECRET &&
+             (found = memmem(found, strlen(found), secrets + at, length));
              found += length)
-            memset(found, '*', length);
+            memset(text + (found - original), '*', length);
     }
+}
+
+/* libcurl decodes them, and sends them in base64. */
+static void add_credentials(struct buffer *secrets, const char *user, const char *end)
+{
+    struct buffer plain = { 0 };
+    percent_decode(&plain, user, end);
+    if (!strchr(buffer_text(&plain), ':'))
+        buffer_add_byte(&plain, ':');
+    buffer_printf(secrets, " %.*s %s ", (int)(end - user), user, buffer_text(&plain));
+    add_base64(secrets, plain.data, plain.size);
+    secrets->failed |= plain.failed;
+    buffer_free(&plain);
 }
 
 void headers_hide_secrets(const struct buffer *expanded, const char *url, char *text)
 {
+    struct buffer original = { 0 }, secrets = { 0 };
+    buffer_add_text(&original, text);
     FOR_EACH_HEADER (line, expanded)
-        hide_words(strchr(line, ':'), strlen(strchr(line, ':')), text);
+        buffer_add_text(&secrets, strchr(line, ':'));
     const char *user = strstr(url, "://") + strlen("://");
-    const char *sign = strrchr(user, '@');
-    const char *query = user + strcspn(user, "?");
-    hide_words(user, sign ? (size_t)(sign - user) : 0, text);
-    hide_words(query + (*query != '\0'), strlen(query) - (*query != '\0'), text);
+    if (strchr(user, '@'))
+        add_credentials(&secrets, user, strrchr(user, '@'));
+    if (strchr(user, '?'))
+        buffer_printf(&secrets, " %s", strchr(user, '?') + 1);
+    hide_words(buffer_text(&secrets), secrets.size, buffer_text(&original), text);
+    if (original.failed || secrets.failed)
+        *text = '\0';
+    buffer_free(&original);
+    buffer_free(&secrets);
 }

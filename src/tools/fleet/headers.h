@@ -14,7 +14,9 @@ int headers_add_file(struct buffer *headers, const char *folder, const char *pat
 
 int headers_add_otlp_variable(struct buffer *headers, struct error *error);
 
-/* Adds the lines of FLYREC_HEADERS, and takes that out of the environment. */
+#define HEADERS_VARIABLE "FLYREC_HEADERS"
+
+/* Adds its lines, unless `headers` is NULL, and takes it out of the environment. */
 int headers_take_own_variable(struct buffer *headers, struct error *error);
 
 /* Fills a list without files. Of several headers with one name, the last stays. */

@@ -86,19 +86,27 @@ static int read_otlp_endpoint(struct server *server, struct error *error)
                     error);
 }
 
+/* `given` may be NULL. */
+static int read_tls_file(struct buffer *file, const char *given, const char *folder,
+                         struct error *error)
+{
+    char path[PATH_MAX];
+    if (!given)
+        return 0;
+    if (!path_resolve(path, folder, given) || access(path, R_OK))
+        return error_system(error, errno, "cannot read %s, which a variable names for TLS", given);
+    buffer_clear(file);
+    buffer_add(file, path, strlen(path) + 1);
+    return 0;
+}
+
 static int read_otlp_variables(struct server *server, const char *folder, struct error *error)
 {
     static const char *const names[SERVER_TLS_FILES] = { "CERTIFICATE", "CLIENT_CERTIFICATE",
                                                          "CLIENT_KEY" };
-    for (size_t i = 0; i < SERVER_TLS_FILES; i++) {
-        char path[PATH_MAX];
-        const char *given = otlp_variable(names[i]);
-        if (given && (!path_resolve(path, folder, given) || access(path, R_OK)))
-            return error_system(error, errno, "cannot read %s, of OTEL_EXPORTER_OTLP_%s", given,
-                                names[i]);
-        if (given)
-            buffer_add(&server->tls_files[i], path, strlen(path) + 1);
-    }
+    for (size_t i = 0; i < SERVER_TLS_FILES; i++)
+        if (read_tls_file(&server->tls_files[i], otlp_variable(names[i]), folder, error))
+            return -error->code;
     const char *compression = otlp_variable("COMPRESSION");
     const char *timeout = otlp_variable("TIMEOUT");
     uint64_t ms;
@@ -146,6 +154,10 @@ static int read_server(struct server *server, const struct arguments *arguments,
         !otlp ? read_url(server, values[SERVER_OPTION_PYROSCOPE], PYROSCOPE_PATH, true, error)
         : text_equal(otlp, "env") ? read_otlp_endpoint(server, error)
                                   : read_url(server, otlp, OTLP_PATH, true, error);
+    /* libcurl leaves this variable to its callers. */
+    if (!failure && strncasecmp(buffer_text(&server->url), "https", strlen("https")) == 0)
+        failure = read_tls_file(&server->tls_files[SERVER_CERTIFICATE], variable("SSL_CERT_FILE"),
+                                folder, error);
     if (!failure && otlp)
         failure = read_otlp_variables(server, folder, error);
     if (!failure)
@@ -178,6 +190,8 @@ int server_from_options(struct server *server, const struct arguments *arguments
             return command_refuse(command, "--%s needs --pyroscope or --otlp",
                                   command->options[option].name);
     struct error error;
+    if (!servers)
+        headers_take_own_variable(NULL, &error);
     if (!servers || !read_server(server, arguments, first, &error))
         return STATUS_OK;
     return error.code == EINVAL ? command_refuse(command, "%s", error.text)

@@ -127,6 +127,7 @@ static void *send_all(void *context)
 {
     struct upload_queue *queue = context;
     bool knows_of_closing = false;
+    pthread_setname_np(pthread_self(), "flyrec-push");
     pthread_mutex_lock(&queue->lock);
     for (struct upload *upload;
          !queue->is_abandoned && (upload = await_upload(queue, &knows_of_closing));) {

@@ -20,7 +20,7 @@ const char *otlp_variable(const char *name)
     return variable(own) ? variable(own) : variable(general);
 }
 
-static void decode(struct buffer *out, const char *at, const char *end)
+void percent_decode(struct buffer *out, const char *at, const char *end)
 {
     buffer_clear(out);
     while (at < end && text_is_blank(*at))
@@ -41,7 +41,7 @@ bool variable_next_pair(const char **list, struct buffer *key, struct buffer *va
     const char *start = *list ? *list + strspn(*list, ", \t\r\n") : "";
     const char *end = *list = start + strcspn(start, ",");
     const char *sign = memchr(start, '=', (size_t)(end - start));
-    decode(key, start, sign ? sign : start);
-    decode(value, sign ? sign + 1 : end, end);
+    percent_decode(key, start, sign ? sign : start);
+    percent_decode(value, sign ? sign + 1 : end, end);
     return start < end;
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "repository/recovery.h"
 #include "tools/cli/message.h"
+#include "tools/merge/jvm_join.h"
 #include "tools/outside/access.h"
 
 #include <errno.h>
@@ -13,8 +14,6 @@
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define PATH_LABEL "Repository path: "
 
 enum { PATIENCE_MS = 3000, DYING_MS = 500 };
 
@@ -36,15 +35,35 @@ static int ask(const struct lease_watch *watch, const char *operation, const cha
                : error_set(error, EIO, "%.*s", (int)strcspn(text, "\n"), text);
 }
 
+static int open_as_file(const struct buffer *chunks, const char *scratch_path, struct error *error)
+{
+    int failure = chunk_files_write(chunks, scratch_path, NULL, error);
+    int fd = failure ? failure : file_open(AT_FDCWD, scratch_path, O_RDONLY | O_NOFOLLOW, 0);
+    unlink(scratch_path);
+    return failure || fd >= 0 ? fd : error_system(error, -fd, "cannot read %s", scratch_path);
+}
+
+/* Takes the recording's descriptor over, and gives another. */
+static int add_jvm_events(const struct lease_watch *watch, int recording, uint64_t begin_ns,
+                          const char *scratch_path, struct error *error)
+{
+    struct buffer chunks = { 0 };
+    struct jvm_chunks jvm = { 0 };
+    struct jvm_join join = { (uint64_t)watch->lease->target.own_pid, .range.begin_ns = begin_ns };
+    chunk_list_file(recording, &chunks);
+    if (!jvm_chunks_read_repository(&jvm, watch->jvm_repository) || jvm_join(&join, &jvm, &chunks))
+        error_format(error, 0, false, "the JVM's own events are missing");
+    int fd = open_as_file(&chunks, scratch_path, error);
+    jvm_chunks_free(&jvm);
+    chunk_files_free(&chunks);
+    return fd;
+}
+
 static int fetch(void *context, uint64_t begin_ns, const char *scratch_path, struct error *error)
 {
     struct lease_watch *watch = context;
-    if (watch->is_lost) {
-        int failure = chunk_files_write(&watch->recovered, scratch_path, NULL, error);
-        int fd = failure ? failure : file_open(AT_FDCWD, scratch_path, O_RDONLY | O_NOFOLLOW, 0);
-        unlink(scratch_path);
-        return failure || fd >= 0 ? fd : error_system(error, -fd, "cannot read %s", scratch_path);
-    }
+    if (watch->is_lost)
+        return open_as_file(&watch->recovered, scratch_path, error);
     char command[160];
     struct reply reply;
     uint64_t now_ns = clock_wall_ns();
@@ -54,7 +73,9 @@ static int fetch(void *context, uint64_t begin_ns, const char *scratch_path, str
     if (!fd && (fd = dup(reply.file)) < 0)
         fd = error_set(error, EIO, "the process sent no recording");
     reply_free(&reply);
-    return fd;
+    return fd >= 0 && watch->jvm_repository > 0
+               ? add_jvm_events(watch, fd, begin_ns, scratch_path, error)
+               : fd;
 }
 
 static void tell(UNUSED void *context, const char *text)
@@ -69,10 +90,12 @@ static void follow(struct lease_watch *watch, const char *path, int pid)
     struct followed *followed = entry ? (struct followed *)entry->value : NULL;
     if (entry && !followed && (followed = heap_alloc(sizeof *followed))) {
         snprintf(whole, sizeof whole, "/proc/%d/root%s", watch->lease->target.pid, path);
-        followed->process =
-            (struct watched_process){ &followed->watched, file_open_folder(AT_FDCWD, whole),
-                                      watch->watcher.look_ns ? clock_wall_ns() : 0, (uint64_t)pid,
-                                      pid };
+        followed->process = (struct watched_process){ &followed->watched,
+                                                      file_open_folder(AT_FDCWD, whole),
+                                                      watch->watcher.look_ns ? clock_wall_ns() : 0,
+                                                      (uint64_t)pid,
+                                                      pid,
+                                                      watch->jvm_repository };
         entry->value = (uintptr_t)followed;
     }
     if (followed)
@@ -89,8 +112,8 @@ static int list_folders(struct lease_watch *watch, struct error *error)
     for (const char *line; (line = strsep(&rest, "\n")) && !text_equal(line, "Ended processes:");) {
         if (text_is_digit(*line))
             text_read_number(&line, &pid);
-        else if (text_starts_with(line, PATH_LABEL "/"))
-            follow(watch, line + strlen(PATH_LABEL), (int)pid);
+        else if (text_starts_with(line, REPOSITORY_LABEL "/"))
+            follow(watch, line + strlen(REPOSITORY_LABEL), (int)pid);
     }
     reply_free(&reply);
     return failure;
@@ -148,6 +171,10 @@ int lease_watch_open(struct lease_watch *watch, const struct lease *lease,
         return STATUS_OK;
     struct error error;
     access_check(pid, &watch->process, &error);
+    watch->is_of_tree = target_classify(&lease->target) == TARGET_LAUNCHER;
+    if (lease->jvm.guard &&
+        (watch->jvm_repository = jvm_lease_open_repository(&lease->jvm, &error)) < 0)
+        say("triggers and profiles lack the JVM's own events: %s", error.text);
     watcher_open(&watch->watcher, true);
     if (list_folders(watch, &error))
         return fail_with(STATUS_FAILED, "%s", error.text);
@@ -157,9 +184,9 @@ int lease_watch_open(struct lease_watch *watch, const struct lease *lease,
             STATUS_FAILED,
             "process %d has no repository that can be read, so it cannot have triggers or a server",
             pid);
-    if (target_classify(&lease->target) == TARGET_LAUNCHER) {
-        say("from here, triggers and profiles miss processes that end within a second; "
-            "JFR.trigger, or these options on 'flyrec record', do not");
+    if (watch->is_of_tree) {
+        say("from here, triggers and profiles miss processes that end within a second, and the end "
+            "of the command; JFR.trigger, or these options on 'flyrec record', do not");
         watch->watcher.longest_rest_ns = NS_PER_S;
     }
     watcher_act(&watch->watcher);
@@ -185,7 +212,7 @@ static void read_remains(struct lease_watch *watch)
                          BUFFER_ITEMS(&watch->recovered, struct chunk_file),
                          BUFFER_COUNT(&watch->recovered, struct chunk_file));
     }
-    if (status > 0 && WIFSIGNALED(status))
+    if (status > 0 && WIFSIGNALED(status) && !watch->is_of_tree)
         dumper_test_death(&watch->watcher.dumper, (uint64_t)pid, WTERMSIG(status));
 }
 
@@ -237,4 +264,6 @@ void lease_watch_close(struct lease_watch *watch)
     dict_free(&watch->folders);
     chunk_files_free(&watch->recovered);
     file_close(watch->pidfd);
+    if (watch->jvm_repository > 0)
+        file_close(watch->jvm_repository);
 }

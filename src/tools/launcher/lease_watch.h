@@ -17,7 +17,8 @@ struct lease_watch {
     int pidfd;
     struct dict folders;     /* By path: struct followed *, or 0 once it is gone. */
     struct buffer recovered; /* struct chunk_file, of a process that has died. */
-    bool is_lost;
+    int jvm_repository;      /* Above 0 with --jvm-events. */
+    bool is_of_tree, is_lost;
 };
 
 /* Once the lease has begun. Complains, and returns the exit status. Close it either way. */

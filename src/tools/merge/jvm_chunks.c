@@ -52,6 +52,13 @@ bool jvm_chunks_read_folder(struct jvm_chunks *jvm, int folder)
     return true;
 }
 
+bool jvm_chunks_read_repository(struct jvm_chunks *jvm, int repository)
+{
+    add_repository(jvm, repository, ".");
+    choose(jvm);
+    return jvm->chunks.size;
+}
+
 void jvm_chunks_read_file(struct jvm_chunks *jvm, int fd)
 {
     jvm->is_complete = chunk_list_file(fd, &jvm->files);

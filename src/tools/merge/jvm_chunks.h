@@ -13,6 +13,9 @@ struct jvm_chunks {
 /* Takes the process's folder. False if its JVM was not recording. */
 bool jvm_chunks_read_folder(struct jvm_chunks *jvm, int folder);
 
+/* Takes the JVM's own folder of chunks. False if there are none. */
+bool jvm_chunks_read_repository(struct jvm_chunks *jvm, int repository);
+
 /* Takes over the descriptor of a whole recording. */
 void jvm_chunks_read_file(struct jvm_chunks *jvm, int fd);
 

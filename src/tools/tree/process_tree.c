@@ -183,7 +183,7 @@ static struct watched_process as_watched(const struct census_process *process,
                                          struct census_folder *folder)
 {
     return (struct watched_process){ &folder->watched, folder->fd, folder->made_ns, process->id.pid,
-                                     folder->next ? 0 : process->visible_pid };
+                                     .visible_pid = folder->next ? 0 : process->visible_pid };
 }
 
 void process_tree_show_chunks(struct process_tree *tree, struct census_process *process)

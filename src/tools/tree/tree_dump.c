@@ -205,7 +205,8 @@ int tree_dump_write(struct tree_dump *dump, struct process_tree *tree, struct ca
                       jvm_join_tell_unflushed(tree->unflushed_ns, &error));
         if (assembly.damaged_chunks)
             call_line(call, "Some chunks were damaged, so events may be missing.");
-        if (run_output_has_pid(tree->run->pattern) && tree->run->lists[RUN_OUTPUTS].count)
+        if (!dump->with_own_files && run_output_has_pid(tree->run->pattern) &&
+            tree->run->lists[RUN_OUTPUTS].count)
             call_line(call, "Processes that have ended are left out: each has a file of its own.");
     }
     assembly_free(&assembly);

@@ -8,6 +8,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+/* A reply has a sentence on each line. */
+static void pass_on_lacks(const char *reply, struct error *lacks)
+{
+    for (size_t size; (size = strcspn(reply, "\n")); reply += size + (reply[size] != '\0'))
+        error_format(lacks, 0, false, "%s%s%.*s", lacks->text, lacks->text[0] ? " " : "", (int)size,
+                     reply);
+}
+
 static int fetch(void *context, uint64_t begin_ns, const char *scratch_path, struct error *error)
 {
     struct tree_watch *watch = context;
@@ -23,6 +31,8 @@ static int fetch(void *context, uint64_t begin_ns, const char *scratch_path, str
         error_format(error, -fd, false, "%.*s", (int)strcspn(reply, "\n"), reply);
     else if ((fd = file_open(AT_FDCWD, scratch_path, O_RDONLY | O_NOFOLLOW, 0)) < 0)
         error_format(error, -fd, true, "cannot read %s", scratch_path);
+    else
+        pass_on_lacks(reply, error);
     unlink(scratch_path);
     call_free(&call);
     return fd;
@@ -48,6 +58,7 @@ void tree_watch_open(struct tree_watch *watch, struct process_tree *tree, int la
         .tree = tree,
         .launcher = fcntl(launcher, F_DUPFD_CLOEXEC, 0),
     };
+    run->ledger->watch.is_outside = run->target.pid;
     watcher_open(&watch->watcher, run->ledger->watch.watchers);
     tree->watcher = &watch->watcher;
 }
@@ -56,6 +67,9 @@ void tree_watch_tend(struct tree_watch *watch)
 {
     if (clock_monotonic_ns() < watcher_due_ns(&watch->watcher))
         return;
+    /* A dump needs the processes that have come since the last sweep. */
+    if (watch->watcher.state->window.due_ns)
+        process_tree_sweep(watch->tree, true);
     for (struct census_process *each = watch->tree->census.first; each; each = each->next) {
         if (census_open(each))
             process_tree_show_chunks(watch->tree, each);

@@ -1,10 +1,13 @@
 #include "tools/watch/dump_file.h"
 
+#include "base/text.h"
 #include "tools/analysis/profile/processes.h"
 #include "tools/analysis/rewrite/excerpt.h"
 
 #include <errno.h>
 #include <stdio.h>
+
+#define TOO_LATE "the trigger's own time had been dropped, so raise --maxage or --maxsize"
 
 enum { MAX_TRIES = 8, NUMBERS = 3, TEXTS = 5 };
 
@@ -35,7 +38,7 @@ static struct jfr_note note_of(const struct dump_file *file, const struct window
         unless_empty(trace_id_format(firing->context.trace_id, TRACE_ID_BYTES, values->trace_id));
     values->texts[3] =
         unless_empty(trace_id_format(firing->context.span_id, SPAN_ID_BYTES, values->span_id));
-    values->texts[4] = file->is_shortened ? "the window was shortened to fit --dump-maxsize" : NULL;
+    values->texts[4] = unless_empty(file->remark);
     return (struct jfr_note){ values->texts, values->numbers, firing->start_ns,
                               firing->end_ns - firing->start_ns };
 }
@@ -67,12 +70,20 @@ static int try_write(const struct dump_file *file, struct input *input, struct s
                : error_set(error, EFBIG, "even the shortest window is larger than --dump-maxsize");
 }
 
+void dump_file_remark(struct dump_file *file, const char *text)
+{
+    if (strstr(file->remark, text))
+        return;
+    text_append(file->remark, sizeof file->remark, file->remark[0] ? "; " : "");
+    text_append(file->remark, sizeof file->remark, text);
+}
+
 static void shorten(struct dump_file *file, double share)
 {
     uint64_t anchor_ns = MIN(MAX(file->window->anchor_ns, file->begin_ns), file->end_ns);
     file->begin_ns = anchor_ns - (uint64_t)((double)(anchor_ns - file->begin_ns) * share);
     file->end_ns = anchor_ns + (uint64_t)((double)(file->end_ns - anchor_ns) * share);
-    file->is_shortened = true;
+    dump_file_remark(file, "the window was shortened to fit --dump-maxsize");
 }
 
 /* Events may crowd around the trigger, so each try cuts harder. */
@@ -88,6 +99,10 @@ int dump_file_write(struct dump_file *file, int recording, struct error *error)
     if (!failure)
         file->begin_ns =
             MIN(MAX(file->begin_ns, (uint64_t)selection.first_ns), file->window->first_ns);
+    if (!failure && (uint64_t)selection.first_ns > file->end_ns)
+        failure = error_set(error, ENODATA, TOO_LATE);
+    if (!failure && (uint64_t)selection.first_ns > file->window->anchor_ns)
+        dump_file_remark(file, TOO_LATE);
     uint64_t bytes = 0;
     for (int tries = 0;
          !failure && (failure = try_write(file, &input, &selection, &bytes, error)) &&

@@ -13,8 +13,11 @@ struct dump_file {
     uint64_t passed_over; /* Firings so far that have no file of their own. */
     char path[PATH_MAX];
 
-    bool is_shortened;
+    char remark[512]; /* What it lacks. */
 };
+
+/* Adds to the remark, unless it says that already. */
+void dump_file_remark(struct dump_file *file, const char *text);
 
 /* `recording` stays open. */
 int dump_file_write(struct dump_file *file, int recording, struct error *error);

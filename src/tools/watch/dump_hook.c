@@ -17,13 +17,25 @@ static _Noreturn void become_hook(const struct dump_plan *plan, const char *scri
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    int null = open("/dev/null", O_RDWR);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
     closefrom(STDERR_FILENO + 1);
     sys_call(SYS_chdir, plan->command_folder);
     if (strchr(plan->command, '/'))
         execle(plan->command, plan->command, path, NULL, environment);
     execle("/bin/sh", "sh", "-c", script, "sh", path, NULL, environment);
     _exit(CANNOT_RUN);
+}
+
+/* After the end of a command, the shell would try to run the file. */
+static bool wants_path_added(const char *command)
+{
+    size_t size = strlen(command);
+    while (size && (command[size - 1] == ' ' || command[size - 1] == '\t'))
+        size--;
+    return size && !strchr("&;\n", command[size - 1]) && !strstr(command, "$1") &&
+           !strstr(command, "${1") && !strstr(command, "$@");
 }
 
 int dump_hooks_start(struct dump_hooks *hooks, const struct dump_plan *plan, const char *path,
@@ -36,11 +48,9 @@ int dump_hooks_start(struct dump_hooks *hooks, const struct dump_plan *plan, con
         return error_set(error, EBUSY,
                          "--on-dump was not run, since it is still running for %d earlier files",
                          MAX_RUNNING_HOOKS);
-    const char *command = plan->command;
-    bool takes_path = strstr(command, "$1") || strstr(command, "${1") || strstr(command, "$@");
     char script[PATH_MAX + 8];
-    text_copy(script, sizeof script, command);
-    text_append(script, sizeof script, takes_path ? "" : " \"$@\"");
+    text_copy(script, sizeof script, plan->command);
+    text_append(script, sizeof script, wants_path_added(plan->command) ? " \"$@\"" : "");
     pid_t pid = _Fork();
     if (pid == 0)
         become_hook(plan, script, path, environment);

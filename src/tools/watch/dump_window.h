@@ -16,6 +16,7 @@ struct firing {
 struct dump_window {
     uint64_t due_ns;            /* Monotonic; 0 while it is closed. */
     uint64_t first_ns, last_ns; /* The earliest start of a firing, and the latest end. */
+    uint64_t lead_ns;           /* Of the recording's clock over the machine's. */
     uint64_t anchor_ns;         /* The end of the one that opened it. */
     struct window_slot {
         uint64_t count;
@@ -23,12 +24,15 @@ struct dump_window {
         struct firing first;
     } slots[TRIGGER_SLOTS];
 
-    uint64_t closed_ns;  /* Monotonic, of the last window. */
-    uint64_t covered_ns; /* Its file has what ended until then. */
+    struct last_window {
+        uint64_t closed_ns;        /* Monotonic. */
+        uint64_t begin_ns, end_ns; /* Of its file. */
+        uint32_t slots;            /* A bit for each that the file names. */
+    } last;
 };
 
 /* Counts the firing. Gives the place of a copy if the file is to name it, or else NULL. */
 struct firing *dump_window_join(struct dump_window *window, const struct dump_plan *plan,
-                                unsigned slot, const struct firing *firing);
+                                unsigned slot, const struct firing *firing, uint64_t lead_ns);
 
-void dump_window_close(struct dump_window *window, uint64_t covered_ns);
+void dump_window_close(struct dump_window *window);

@@ -60,7 +60,7 @@ static struct firing *fire(struct dumper *dumper, unsigned slot, const struct fi
         return NULL;
     state->firings++;
     state->fired[slot]++;
-    return dump_window_join(&state->window, &state->plan, slot, firing);
+    return dump_window_join(&state->window, &state->plan, slot, firing, dumper->lead_ns);
 }
 
 static void test_event(struct dumper *dumper, uint32_t slots, struct jfr_value event, uint64_t pid,
@@ -81,6 +81,8 @@ static void test_event(struct dumper *dumper, uint32_t slots, struct jfr_value e
 void dumper_test_events(struct dumper *dumper, struct jfr_chunk *chunk, const uint8_t *first,
                         uint64_t pid)
 {
+    uint64_t end_ns = chunk->header.start_ns + chunk->header.duration_ns;
+    dumper->lead_ns = end_ns - MIN(clock_wall_ns(), end_ns);
     uint32_t *slots = heap_alloc((chunk->types.count + 1) * sizeof *slots);
     dumper->state->missed_chunks += !slots;
     for (uint32_t type = 0; slots && type < chunk->types.count; type++)
@@ -101,9 +103,13 @@ void dumper_test_usage(struct dumper *dumper, struct usage_gauge *gauge, int vis
 {
     if (!dumper->has_gauges || !visible_pid)
         return;
+    uint64_t tested_ns = gauge->tested_ns;
     gauge_read(gauge, visible_pid);
+    gauge->tested_ns = clock_wall_ns();
     for (unsigned slot = FIRST_FREE_SLOT; slot < TRIGGER_SLOTS; slot++) {
-        struct firing firing = { .pid = pid };
+        struct firing firing = { .end_ns = clock_wall_ns() + dumper->lead_ns, .pid = pid };
+        if (dumper->state->added_ns[slot] > tested_ns)
+            gauge->above &= ~(1U << slot);
         if (trigger_test_gauge(&dumper->triggers[slot], slot, gauge, &firing))
             fire(dumper, slot, &firing);
     }
@@ -111,7 +117,8 @@ void dumper_test_usage(struct dumper *dumper, struct usage_gauge *gauge, int vis
 
 void dumper_test_death(struct dumper *dumper, uint64_t pid, int signal)
 {
-    struct firing firing = { clock_wall_ns(), clock_wall_ns(), .pid = pid };
+    uint64_t now_ns = clock_wall_ns() + dumper->lead_ns;
+    struct firing firing = { now_ns, now_ns, .pid = pid };
     for (unsigned slot = FIRST_FREE_SLOT; slot < TRIGGER_SLOTS && signal_is_violent(signal);
          slot++) {
         trigger_explain_death(&firing, signal);
@@ -122,7 +129,7 @@ void dumper_test_death(struct dumper *dumper, uint64_t pid, int signal)
 
 void dumper_fire_by_command(struct dumper *dumper, const char *reason)
 {
-    uint64_t now_ns = clock_wall_ns();
+    uint64_t now_ns = clock_wall_ns() + dumper->lead_ns;
     struct firing firing = { now_ns, .end_ns = now_ns };
     snprintf(firing.cause, sizeof firing.cause, "a command asked for it: %s", reason);
     fire(dumper, SLOT_OF_COMMAND, &firing);
@@ -165,14 +172,21 @@ static void tell_of_trouble(struct dumper *dumper, uint64_t *count, const struct
 static int write_file(struct dumper *dumper, struct dump_file *file, struct error *error)
 {
     struct dump_plan *plan = &dumper->state->plan;
-    char name[48], scratch[PATH_MAX];
-    snprintf(name, sizeof name, ".flyrec-whole-%" PRIu64, dumper->owner->pid);
+    char name[64], scratch[PATH_MAX];
+    /* Containers may share a folder, and have the same pid. */
+    snprintf(name, sizeof name, ".flyrec-whole-%" PRIu64 "-%" PRIx64, dumper->owner->pid,
+             clock_wall_ns());
     path_resolve(scratch, plan->folder, name);
     /* Someone may have removed the folder. */
     int failure = dump_plan_make_folder(plan, error);
+    if (!failure)
+        *error = (struct error){ 0 };
     int recording =
         failure ? failure
-                : dumper->owner->fetch(dumper->owner->context, file->begin_ns, scratch, error);
+                : dumper->owner->fetch(dumper->owner->context,
+                                       file->begin_ns - file->window->lead_ns, scratch, error);
+    if (recording >= 0 && error->text[0])
+        dump_file_remark(file, error->text);
     failure = recording < 0 ? recording : dump_file_write(file, recording, error);
     file_close(recording);
     return failure;
@@ -196,19 +210,19 @@ void dumper_write(struct dumper *dumper)
         return;
     struct dump_file file = {
         &window, window.first_ns - MIN(plan->before_ns, window.first_ns),
-        MIN(window.last_ns + plan->after_ns, MAX(clock_wall_ns(), window.last_ns)), plan->max_bytes,
-        .passed_over = state->firings - state->files - state->failed_files - 1
+        MIN(window.last_ns + plan->after_ns, MAX(clock_wall_ns() + window.lead_ns, window.last_ns)),
+        plan->max_bytes, .passed_over = state->firings - state->files - state->failed_files - 1
     };
     uint64_t ms = MAX(window.anchor_ns / NS_PER_MS,
                       state->kept_count ? state->kept_ms[state->kept_count - 1] + 1 : 0);
     name_file(dumper, ms, file.path);
     /* Beforehand, so that a window which kills the collector is not tried again. */
-    dump_window_close(&state->window, 0);
+    dump_window_close(&state->window);
     state->failed_files++;
     struct error error;
     int failure = write_file(dumper, &file, &error);
     state->failed_files--;
-    dump_window_close(&state->window, failure ? 0 : file.end_ns);
+    state->window.last.closed_ns = clock_monotonic_ns();
     if (failure) {
         error_format(&error, -failure, false, "%s, but there is no dump: %s", first_cause(&window),
                      error.text);
@@ -216,9 +230,11 @@ void dumper_write(struct dumper *dumper)
         return;
     }
     state->files++;
+    state->window.last.begin_ns = file.begin_ns;
+    state->window.last.end_ns = file.end_ns;
     keep_file(dumper, ms);
-    error_format(&error, 0, false, "%s; wrote %s%s", first_cause(&window), file.path,
-                 file.is_shortened ? ", shortened to fit --dump-maxsize" : "");
+    error_format(&error, 0, false, "%s; wrote %s%s%s", first_cause(&window), file.path,
+                 file.remark[0] ? "; " : "", file.remark);
     dumper->owner->tell(dumper->owner->context, error.text);
     dumper_reap(dumper, 0);
     if (plan->command[0] &&

@@ -7,8 +7,8 @@
 
 /* Whoever knows the processes: a collector, or `flyrec attach`. */
 struct watch_owner {
-    /* Gives the descriptor of a recording with all since that time. It may use the path meanwhile.
-     */
+    /* Gives the descriptor of a recording with all since that time. It may use the path meanwhile,
+     * and say in `error` what the recording lacks. */
     int (*fetch)(void *context, uint64_t begin_ns, const char *scratch_path, struct error *error);
     /* Has the user hear of something now. Any thread may call it. */
     void (*tell)(void *context, const char *text);
@@ -24,7 +24,8 @@ struct dumper {
 
     struct trigger triggers[TRIGGER_SLOTS];
     bool has_gauges;
-    struct map dead; /* The pids whose crash has fired. Several events tell of each. */
+    uint64_t lead_ns; /* Of the last chunk's clock, which does not follow the machine's back. */
+    struct map dead;  /* The pids whose crash has fired. Several events tell of each. */
     struct dump_hooks hooks;
     struct buffer scratch;
 };

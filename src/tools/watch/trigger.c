@@ -50,7 +50,8 @@ bool trigger_wants_type(const struct trigger *trigger, const struct jfr_type *ty
 {
     switch (type->is_event ? trigger->kind : TRIGGER_NONE) {
     case TRIGGER_EVENT:
-        return patterns_match_type(trigger->events.types, type->name);
+        return patterns_match_type(trigger->events.types, type->name) &&
+               field_tests_fit(trigger->events.fields, type);
     case TRIGGER_PROGRAM:
         return text_equal(type->name, "flyrec.Trigger");
     case TRIGGER_CRASH:
@@ -126,7 +127,6 @@ bool trigger_test_gauge(const struct trigger *trigger, unsigned bit, struct usag
     if (!is_above || was_above)
         return false;
     char size[UNITS_TEXT_SIZE];
-    firing->end_ns = clock_wall_ns();
     firing->start_ns = firing->end_ns - (is_load ? gauge->span_ns : 0);
     if (is_load)
         snprintf(firing->cause, sizeof firing->cause,

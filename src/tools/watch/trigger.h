@@ -38,6 +38,7 @@ void trigger_explain_event(const struct trigger *trigger, struct jfr_value event
 
 void trigger_explain_death(struct firing *firing, int signal);
 
-/* Whether the last reading has passed the limit. If so, it fills the firing, whose `pid` is set. */
+/* Whether the last reading has passed the limit. If so, it fills the firing, whose end and pid are
+ * set. */
 bool trigger_test_gauge(const struct trigger *trigger, unsigned bit, struct usage_gauge *gauge,
                         struct firing *firing);

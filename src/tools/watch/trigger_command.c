@@ -28,7 +28,7 @@ static int apply_word(struct dump_plan *plan, const struct word *word, struct ca
                    : call_fail(call, ENOENT,
                                "There is no trigger '%s'. Use JFR.trigger alone to see them.",
                                word->value);
-    plan->is_armed = true;
+    plan->is_armed |= !text_equal(word->key, "fire");
     for (enum dump_setting setting = 0; setting < DUMP_SETTINGS; setting++)
         if (text_equal(word->key, keys[setting]) &&
             dump_plan_set(plan, setting, word->value, call->folder, &error))
@@ -41,12 +41,12 @@ static void list_plan(const struct watch_state *state, struct call *call)
     const struct dump_plan *plan = &state->plan;
     char before[UNITS_TEXT_SIZE], after[UNITS_TEXT_SIZE], gap[UNITS_TEXT_SIZE],
         size[UNITS_TEXT_SIZE];
-    if (!plan->is_armed) {
+    if (!plan->is_armed && !state->window.due_ns) {
         call_line(call, "No triggers. Add one, as in JFR.trigger on=crash.");
         return;
     }
     for (size_t slot = 0; slot < TRIGGER_SLOTS; slot++)
-        if (plan->triggers[slot][0] && (slot != SLOT_OF_COMMAND || state->fired[slot]))
+        if (plan->triggers[slot][0] && (slot >= FIRST_FREE_SLOT || state->fired[slot]))
             call_line(call, "Trigger: %s (fired %" PRIu64 ")", plan->triggers[slot],
                       state->fired[slot]);
     call_line(call, "Dumps: before=%s after=%s gap=%s maxsize=%s maxfiles=%" PRIu64 " dir=%s",
@@ -69,7 +69,8 @@ int trigger_command_run(struct watcher *watcher, struct call *call)
     for (size_t i = 0; i < count; i++)
         if (apply_word(&plan, &words[i], call))
             return -EINVAL;
-    if (count && plan.is_armed && dump_plan_make_folder(&plan, &error))
+    if ((call_value(call, "fire") || (count && plan.is_armed)) &&
+        dump_plan_make_folder(&plan, &error))
         return call_fail(call, error.code, "Could not set the triggers: %s.", error.text);
     if (count)
         watcher_change_plan(watcher, &plan);

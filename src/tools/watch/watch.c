@@ -22,7 +22,7 @@ static void describe_dumps(struct buffer *out, const struct watch_state *state)
     else
         buffer_add_text(out, "no trigger has fired");
     if (passed_over)
-        buffer_printf(out, "; %" PRIu64 " passed over, without a file of their own", passed_over);
+        buffer_printf(out, "; %" PRIu64 " passed over, and share another's file", passed_over);
     if (state->deleted_files)
         buffer_printf(out, "; deleted %" PRIu64 " dump%s again, for --dump-maxfiles",
                       state->deleted_files, plural(state->deleted_files));
@@ -43,10 +43,13 @@ static void describe_dumps(struct buffer *out, const struct watch_state *state)
         const char *text = plan->triggers[slot];
         if (*text && !state->has_met_type[slot] && !trigger_parse(&trigger, text, &error) &&
             trigger.kind == TRIGGER_EVENT)
-            buffer_printf(out,
-                          "no event of the trigger '%s' has been recorded; check its name, and "
-                          "that the settings enable it with a threshold that is low enough%c",
-                          text, '\0');
+            buffer_printf(
+                out, "no event of the trigger '%s' has been recorded; %s%c", text,
+                state->is_outside
+                    ? "from outside, there are no waits, and none of a program's own events"
+                    : "check its type and fields, and that the settings enable it with a threshold "
+                      "that is low enough",
+                '\0');
     }
 }
 

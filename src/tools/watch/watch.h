@@ -29,6 +29,7 @@ struct watch_state {
     uint64_t missed_chunks;
     unsigned watchers; /* That were opened on it. */
     bool is_hook_left_running;
+    bool is_outside; /* Its owner records from there. */
 };
 
 static inline bool watch_is_wanted(const struct watch_request *request)

@@ -36,9 +36,11 @@ static int read_plan(struct dump_plan *plan, const struct arguments *arguments, 
             return command_refuse(arguments->command, "--%s: %s",
                                   arguments->command->options[given->index].name, error.text);
     }
-    if (plan->is_armed && run.max_age_ns && run.max_age_ns < plan->before_ns + plan->after_ns)
-        say("warning: --maxage is less than --dump-before and --dump-after together, so dumps may "
-            "lack their beginning");
+    if (plan->is_armed && run.max_age_ns && run.max_age_ns < plan->before_ns + plan->after_ns) {
+        plan->after_ns = MIN(plan->after_ns, run.max_age_ns / 2);
+        say("warning: --maxage is less than --dump-before and --dump-after together, so dumps "
+            "will be shorter");
+    }
     return plan->is_armed && dump_plan_make_folder(plan, &error)
                ? fail_with(STATUS_FAILED, "%s", error.text)
                : STATUS_OK;
@@ -58,19 +60,25 @@ static int read_queue(struct watch_request *request, const struct command *comma
     return STATUS_OK;
 }
 
+/* With the texts, since the one with secrets is about to be overwritten. */
 static char **copy_environment(void)
 {
-    size_t count = 0;
+    size_t count = 0, bytes = 0;
     while (environ && environ[count])
-        count++;
-    char **copy = heap_alloc((count + 1) * sizeof *copy);
-    return copy && count ? memcpy(copy, environ, count * sizeof *copy) : copy;
+        bytes += strlen(environ[count++]) + 1;
+    char **copy = heap_alloc((count + 1) * sizeof *copy + bytes);
+    char *text = copy ? (char *)(copy + count + 1) : NULL;
+    for (size_t i = 0; copy && i < count; i++) {
+        copy[i] = text;
+        text = stpcpy(text, environ[i]) + 1;
+    }
+    return copy;
 }
 
 int watch_request_read(struct watch_request *request, const struct arguments *arguments,
                        size_t first, struct watched_run run)
 {
-    *request = (struct watch_request){ 0 };
+    *request = (struct watch_request){ .environment = copy_environment() };
     int status = server_from_options(&request->server, arguments, first + OPTION_SERVER);
     if (!status)
         status = server_name_program(&request->server, run.program);
@@ -78,7 +86,7 @@ int watch_request_read(struct watch_request *request, const struct arguments *ar
         status = read_queue(request, arguments->command, arguments->values[first + OPTION_QUEUE]);
     if (!status)
         status = read_plan(&request->plan, arguments, first, run);
-    if (!status && !(request->environment = copy_environment()))
+    if (!status && !request->environment)
         status = fail_with(STATUS_FAILED, "out of memory");
     return status;
 }

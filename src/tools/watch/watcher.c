@@ -9,6 +9,10 @@
 #define SHORTEST_REST_NS (100 * NS_PER_MS)
 #define TRIGGERS_REST_NS NS_PER_S
 
+/* Each look reads a whole chunk, so large ones are looked at less often. */
+#define COSTLY_REST_NS (3 * NS_PER_S)
+enum { REST_PER_COST = 200 };
+
 struct reading {
     struct watcher *watcher;
     uint64_t pid;
@@ -71,7 +75,8 @@ static void look_at_jvm(struct watcher *watcher, const struct watched_process *p
     struct reading reading = { watcher, process->pid, true };
     struct tail_reader reader = { read_chunk, &reading, .types = &watcher->types };
     struct jvm_chunks jvm = { 0 };
-    if (jvm_chunks_read_folder(&jvm, process->folder))
+    if (process->jvm_repository > 0 ? jvm_chunks_read_repository(&jvm, process->jvm_repository)
+                                    : jvm_chunks_read_folder(&jvm, process->folder))
         chunk_tail_take(&process->watched->of_jvm, BUFFER_ITEMS(&jvm.chunks, struct chunk_file),
                         BUFFER_COUNT(&jvm.chunks, struct chunk_file), skips ? NULL : &reader);
     watcher->state->missed_chunks += reader.missed;
@@ -91,11 +96,13 @@ void watcher_look(struct watcher *watcher, const struct watched_process *process
     }
     struct reading reading = { watcher, process->pid, false };
     struct tail_reader reader = { read_chunk, &reading, .types = &watcher->types };
+    uint64_t began_ns = clock_cpu_ns(CLOCK_THREAD_CPUTIME_ID);
     chunk_tail_follow(&watched->own, process->folder, &reader);
     watcher->state->missed_chunks += reader.missed;
     if (reader.finished + reader.missed > 1)
         watcher->rest_ns = SHORTEST_REST_NS;
     look_at_jvm(watcher, process, skips);
+    watcher->cost_ns += clock_cpu_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
     dumper_test_usage(&watcher->dumper, &watched->gauge, process->visible_pid, process->pid);
 }
 
@@ -113,7 +120,10 @@ void watcher_take(struct watcher *watcher, const struct watched_process *process
 static void schedule_look(struct watcher *watcher)
 {
     uint64_t longest_ns =
-        watcher->state->plan.is_armed ? TRIGGERS_REST_NS : watcher->request->server.interval_ns;
+        watcher->state->plan.is_armed
+            ? MIN(MAX(REST_PER_COST * watcher->cost_ns, TRIGGERS_REST_NS), COSTLY_REST_NS)
+            : watcher->request->server.interval_ns;
+    watcher->cost_ns = 0;
     if (watcher->longest_rest_ns)
         longest_ns = MIN(longest_ns, watcher->longest_rest_ns);
     watcher->look_ns = clock_monotonic_ns() + MIN(watcher->rest_ns, longest_ns);

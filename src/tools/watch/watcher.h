@@ -22,6 +22,7 @@ struct watcher {
     unsigned spell;    /* Counts the times that it became active. */
     uint64_t since_ns; /* When, since the epoch; 0 if that was before any process began. */
     uint64_t rest_ns, look_ns, push_ns;
+    uint64_t cost_ns; /* The CPU time of the looks since it last acted. */
 };
 
 /* With `is_late`, what the processes have recorded so far is passed over. */
@@ -37,7 +38,8 @@ struct watched_process {
     int folder;
     uint64_t made_ns; /* When the folder was, since the epoch. */
     uint64_t pid;
-    int visible_pid; /* 0 unless its usage is to be read. */
+    int visible_pid;    /* 0 unless its usage is to be read. */
+    int jvm_repository; /* Above 0 if its JVM records, and not into its folder. */
 };
 
 void watcher_look(struct watcher *watcher, const struct watched_process *process);

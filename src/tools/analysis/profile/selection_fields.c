@@ -78,3 +78,15 @@ bool field_tests_pass(const char *tests, struct jfr_value event, struct buffer *
     }
     return true;
 }
+
+bool field_tests_fit(const char *tests, const struct jfr_type *type)
+{
+    for (const char *at = tests; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
+        char name[FIELD_TESTS_BYTES];
+        at = text_skip_blanks(at);
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(at, "="), at);
+        if (!jfr_field_named(type, name))
+            return false;
+    }
+    return true;
+}

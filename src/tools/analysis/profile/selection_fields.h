@@ -13,6 +13,9 @@ int field_tests_split(char *types, const char **tests, struct error *error);
 /* An event that lacks a field fails its test. */
 bool field_tests_pass(const char *tests, struct jfr_value event, struct buffer *scratch);
 
+/* Whether the type has each field that is tested. */
+bool field_tests_fit(const char *tests, const struct jfr_type *type);
+
 /* TYPES, perhaps with {FIELD=GLOB,...} and >DURATION after them. It must not move. */
 struct event_test {
     char types[1024];

@@ -2,6 +2,7 @@
  * base64, so no name can end an element. */
 #include "base/embed.h"
 #include "tools/analysis/report/parts.h"
+#include "tools/analysis/text/escape.h"
 #include "tools/analysis/text/sink.h"
 
 #include <errno.h>
@@ -27,21 +28,6 @@ static const struct {
 
 /* Where page.html wants the rest. */
 #define MARKER "<!-- style, modules and data -->"
-
-static void add_base64(struct buffer *out, const uint8_t *bytes, size_t size)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < size; at += 3) {
-        size_t count = MIN(size - at, 3);
-        uint32_t bits = 0;
-        for (size_t i = 0; i < count; i++)
-            bits |= (uint32_t)bytes[at + i] << (16 - 8 * i);
-        char group[4] = { '=', '=', '=', '=' };
-        for (size_t i = 0; i <= count; i++)
-            group[i] = digits[bits >> (18 - 6 * i) & 63];
-        buffer_add(out, group, sizeof group);
-    }
-}
 
 /* An import map lets the modules import each other without being files. */
 static void add_modules(struct buffer *out)

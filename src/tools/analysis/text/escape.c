@@ -144,3 +144,18 @@ void add_terminal_safe(struct buffer *out, const char *text, size_t size)
         start = at + 1;
     }
 }
+
+void add_base64(struct buffer *out, const uint8_t *bytes, size_t size)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < size; at += 3) {
+        size_t count = MIN(size - at, 3);
+        uint32_t bits = 0;
+        for (size_t i = 0; i < count; i++)
+            bits |= (uint32_t)bytes[at + i] << (16 - 8 * i);
+        char group[4] = { '=', '=', '=', '=' };
+        for (size_t i = 0; i <= count; i++)
+            group[i] = digits[bits >> (18 - 6 * i) & 63];
+        buffer_add(out, group, sizeof group);
+    }
+}

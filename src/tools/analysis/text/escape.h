@@ -19,3 +19,5 @@ void add_csv_field(struct buffer *out, const char *text, size_t size);
 
 /* As text_add_printable, but line feeds and tabs stay. */
 void add_terminal_safe(struct buffer *out, const char *text, size_t size);
+
+void add_base64(struct buffer *out, const uint8_t *bytes, size_t size);

@@ -104,8 +104,9 @@ static int push_input(struct server *server, struct input *input, const struct s
         series.begin_ns = series.end_ns - length_ns;
     }
     if (!status && !series.rows.size)
-        status = fail_with(STATUS_FAILED,
-                           "there are no CPU samples, wall-clock samples or allocations to send");
+        status = fail_with(
+            STATUS_FAILED,
+            "the selection has no CPU samples, wall-clock samples or allocations to send");
     if (!status)
         status = send_series(server, &series);
     series_free(&series);
