@@ -27,6 +27,7 @@ if(LIBRARY_FOLDER MATCHES "^\\.\\.")
 endif()
 set(PRELOAD_FOLDER ${LIBRARY_FOLDER}/flyrec)
 
+include(cmake/Platform.cmake)
 include(cmake/Compiler.cmake)
 add_subdirectory(src)
 

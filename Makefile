@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 SECONDS = 60
 
-.PHONY: build demo packages test soak hosts hosts-short otlp sanitized races fuzz bench lint clean
+.PHONY: build demo packages test soak hosts hosts-short otlp platforms sanitized races fuzz bench lint clean
 MAKEFLAGS += --no-print-directory
 
 # $(call compile,OPTIONS[,TARGET]): CMAKE_FLAGS adds options of your own.
@@ -23,6 +23,7 @@ demo: build
 packages: build
 	@scripts/install-deps pack
 	@cpack --config $(BUILD)/CPackConfig.cmake
+	@scripts/tarball $(BUILD)/tarball $(BUILD)/packages
 
 test:
 	@scripts/install-deps build test
@@ -48,6 +49,12 @@ otlp:
 	@$(call compile,-DFLYREC_TESTS=ON)
 	@scripts/otlp-receiver $(BUILD)/otlp
 	FLYREC_BUILD=$(abspath $(BUILD)) FLYREC_OTLP_RECEIVER=$(abspath $(BUILD))/otlp/receiver bats tests/otlp
+
+platforms:
+	@scripts/install-deps build test platforms
+	@$(call compile,-DFLYREC_TESTS=ON,flyrec_cli judge)
+	@scripts/tarball $(BUILD)/tarball $(BUILD)/packages
+	@scripts/platforms $(BUILD) $(ONLY)
 
 # These three have build trees of their own. -Og builds far sooner than -O2, and runs fast enough.
 SANITIZING = -DFLYREC_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug \

@@ -19,6 +19,10 @@ endif()
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>")
+# Other releases also warn of an initializer that names some of its members, and means zeros.
+if(NOT CMAKE_C_COMPILER_ID STREQUAL GNU OR CMAKE_C_COMPILER_VERSION VERSION_LESS 11)
+  add_compile_options(-Wno-missing-field-initializers)
+endif()
 if(FLYREC_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -27,9 +31,10 @@ endif()
 add_library(flyrec_flags INTERFACE)
 target_include_directories(flyrec_flags INTERFACE
   ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
-target_compile_definitions(flyrec_flags INTERFACE FLYREC_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(flyrec_flags INTERFACE FLYREC_VERSION="${PROJECT_VERSION}"
+  FLYREC_LEAST_GLIBC_MINOR=${FLYREC_LEAST_GLIBC_MINOR})
 target_compile_options(flyrec_flags INTERFACE
-  -fvisibility=hidden -ffunction-sections -fdata-sections -fasynchronous-unwind-tables
+  -fvisibility=hidden -fno-common -ffunction-sections -fdata-sections -fasynchronous-unwind-tables
   -Wmissing-prototypes -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 target_link_options(flyrec_flags INTERFACE -Wl,--gc-sections)
 if(FLYREC_SANITIZE)

@@ -3,30 +3,46 @@
 # LD_PRELOAD also reaches programs with musl or an older glibc, whose loader would refuse to start
 # them over one missing function or version. So each import from libc is weak and has no version:
 # the libraries are linked against an empty libc.so.6, and ask libc_is_fit before they do any work.
-foreach(file libc.so.6 libc_nonshared.a)
-  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=${file}
-    OUTPUT_VARIABLE path_of_${file} OUTPUT_STRIP_TRAILING_WHITESPACE)
-endforeach()
+function(find_in_compiler file result)
+  separate_arguments(flags UNIX_COMMAND "${CMAKE_C_FLAGS}")
+  if(CMAKE_SYSROOT)
+    list(APPEND flags --sysroot=${CMAKE_SYSROOT})
+  endif()
+  execute_process(COMMAND ${CMAKE_C_COMPILER} ${flags} -print-file-name=${file}
+    OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(${result} ${path} PARENT_SCOPE)
+endfunction()
 
-set(empty_libc ${CMAKE_CURRENT_BINARY_DIR}/empty-libc.so)
-add_custom_command(OUTPUT ${empty_libc} VERBATIM
-  COMMAND ${CMAKE_C_COMPILER} -shared -nostdlib -Wl,-soname,libc.so.6 -xc /dev/null -o ${empty_libc})
+find_in_compiler(libc_nonshared.a libc_nonshared)
+set(real_libc "")
+set(empty_libc "")
+foreach(file ${FLYREC_LIBC_FILES})
+  find_in_compiler(${file} path)
+  list(APPEND real_libc ${path})
+  list(APPEND empty_libc ${CMAKE_CURRENT_BINARY_DIR}/empty-${file})
+  add_custom_command(OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/empty-${file} VERBATIM
+    COMMAND ${CMAKE_C_COMPILER} -shared -nostdlib -Wl,-soname,${file} -xc /dev/null -o empty-${file})
+endforeach()
 add_custom_target(flyrec_empty_libc DEPENDS ${empty_libc})
+list(JOIN real_libc : real_libc)
 
 function(link_loosely target inputs depends)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${target})
   set(script ${PROJECT_SOURCE_DIR}/cmake/LoosenImports.cmake)
   add_custom_command(OUTPUT ${stem}-loose.o ${stem}-libc.c
     COMMAND ${CMAKE_LINKER} -r --unique=.text.* -z noexecstack -o ${stem}-joined.o
-            --start-group ${inputs} ${path_of_libc_nonshared.a} --end-group
-    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DLIBC=${path_of_libc.so.6}
+            --start-group ${inputs} ${libc_nonshared} --end-group
+    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DLIBC=${real_libc}
+            -DLEAST_MINOR=${FLYREC_LEAST_GLIBC_MINOR}
             -DJOINED=${stem}-joined.o -DLOOSE=${stem}-loose.o -DSOURCE=${stem}-libc.c -P ${script}
     DEPENDS ${script} ${inputs} ${depends}
     BYPRODUCTS ${stem}-joined.o COMMAND_EXPAND_LISTS VERBATIM)
   target_sources(${target} PRIVATE ${stem}-loose.o ${stem}-libc.c)
   add_dependencies(${target} flyrec_empty_libc)
-  target_link_options(${target} PRIVATE -nolibc)
-  target_link_libraries(${target} PRIVATE -Wl,--no-as-needed,${empty_libc},--as-needed)
+  target_link_options(${target} PRIVATE -nodefaultlibs)
+  list(JOIN empty_libc , files)
+  target_link_libraries(${target} PRIVATE -Wl,--no-as-needed,${files},--as-needed -lgcc)
+  set_source_files_properties(${stem}-libc.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
 endfunction()
 
 # Such a library needs only libc, exports only what its version script names, binds everything
@@ -39,7 +55,7 @@ function(flyrec_guest_library target folder version_script)
   # Instrumented code needs its runtime anyway.
   if(FLYREC_SANITIZE OR CMAKE_C_FLAGS MATCHES "sanitize|coverage")
     target_sources(${target} PRIVATE ${objects})
-    target_link_libraries(${target} PRIVATE ${from_FOLDERS} ${from_ARCHIVES})
+    target_link_libraries(${target} PRIVATE ${from_FOLDERS} ${from_ARCHIVES} ${FLYREC_LIBC_OPTIONS})
   else()
     link_loosely(${target} "${objects};${archives};${from_ARCHIVES}" "${from_OBJECTS}")
   endif()

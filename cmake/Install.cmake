@@ -22,6 +22,7 @@ install(FILES ${PROJECT_BINARY_DIR}/flyrecConfigVersion.cmake
 
 file(RELATIVE_PATH up_to_prefix /prefix/${LIBRARY_FOLDER}/pkgconfig /prefix)
 string(REGEX REPLACE "/$" "" up_to_prefix ${up_to_prefix})
+list(JOIN FLYREC_LIBC_OPTIONS " " libc_options)
 configure_file(cmake/flyrec.pc.in flyrec.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/flyrec.pc
   DESTINATION ${LIBRARY_FOLDER}/pkgconfig COMPONENT headers)

@@ -30,6 +30,7 @@ add_library(flyrec::static ALIAS flyrec_static)
 target_include_directories(flyrec_static INTERFACE ${headers})
 # For the same reasons as the shared library. A program ignores nodelete; a plugin needs it.
 target_link_options(flyrec_static INTERFACE LINKER:-z,now,-z,nodelete)
+target_link_libraries(flyrec_static INTERFACE ${FLYREC_LIBC_OPTIONS})
 set_target_properties(flyrec_static PROPERTIES
   LINKER_LANGUAGE C OUTPUT_NAME flyrec EXPORT_NAME static
   ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${LIBRARY_FOLDER})

@@ -73,7 +73,7 @@ flyrec_alloc_library(flyrec-alloc-jemalloc flyrec_preload_alloc_replaced flyrec_
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(LZ4_LIBRARY lz4 REQUIRED)
-target_link_libraries(flyrec_tools_analysis_lines PUBLIC ZLIB::ZLIB)
+target_link_libraries(flyrec_tools_analysis_lines PUBLIC ZLIB::ZLIB ${FLYREC_LIBC_OPTIONS})
 target_link_libraries(flyrec_tools_analysis_input PUBLIC Threads::Threads ZLIB::ZLIB ${LZ4_LIBRARY})
 
 # The command carries the report's page.

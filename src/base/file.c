@@ -139,3 +139,17 @@ const char *listing_next(struct listing *listing)
             return name;
     }
 }
+
+/* The listing is for Linux before 5.9. */
+int file_close_from(unsigned first)
+{
+    if (sys_call(SYS_close_range, first, UINT_MAX, 0) == 0)
+        return 0;
+    struct listing listing = { .fd = file_open_folder(AT_FDCWD, "/proc/thread-self/fd") };
+    uint64_t fd;
+    for (const char *name; listing.fd >= 0 && (name = listing_next(&listing));)
+        if (text_read_number(&name, &fd) && fd >= first && fd != (uint64_t)listing.fd)
+            file_close((int)fd);
+    file_close(listing.fd);
+    return listing.fd < 0 ? listing.fd : listing.failure;
+}

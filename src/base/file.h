@@ -28,6 +28,9 @@ SIGNAL_SAFE static inline void file_close(int fd)
         sys_call(SYS_close, fd);
 }
 
+/* Closes that descriptor and all higher ones. */
+SIGNAL_SAFE int file_close_from(unsigned first);
+
 SIGNAL_SAFE static inline int file_remove(int folder, const char *path)
 {
     return (int)sys_call(SYS_unlinkat, folder, path, 0);

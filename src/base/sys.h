@@ -3,10 +3,9 @@
 #pragma once
 
 #include "arch/cpu.h"
+#include "base/linux.h"
 
 #include <signal.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 
 /* sys_call(SYS_close, fd): up to six arguments, integers or pointers. Signal-safe. */
 #define sys_call(...) SYS_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
@@ -29,6 +28,13 @@ struct sys_dispatch {
 /* For the calling thread. */
 SIGNAL_SAFE void sys_set_dispatch(struct sys_dispatch now);
 SIGNAL_SAFE bool sys_has_dispatch(void);
+
+/* As _Fork, which glibc has only from 2.34 on: no handlers run. The child may only prepare an exec.
+ */
+SIGNAL_SAFE static inline int sys_fork(void)
+{
+    return (int)sys_call(SYS_clone, SIGCHLD);
+}
 
 SIGNAL_SAFE size_t sys_page_bytes(void);
 

@@ -1,5 +1,6 @@
 #include "capture/context.h"
 
+#include "arch/cpu.h"
 #include "base/clock.h"
 #include "capture/process_spool.h"
 #include "flyrec.h"
@@ -77,7 +78,7 @@ uint8_t *context_write_if_set(const struct writer *writer, uint8_t *at)
 
 static NOINLINE void note_first_set(void)
 {
-    context_places.own = (char *)&own.record - (char *)__builtin_thread_pointer();
+    context_places.own = (char *)&own.record - (char *)cpu_thread_pointer();
     begin_use();
 }
 

@@ -5,7 +5,6 @@
 #include "capture/process_spool.h"
 
 #include <errno.h>
-#include <linux/close_range.h>
 #include <linux/futex.h>
 #include <sched.h>
 

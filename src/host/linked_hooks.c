@@ -1,5 +1,6 @@
 #include "host/linked_hooks.h"
 
+#include "base/linux.h"
 #include "elf/loaded_symbol.h"
 #include "host/confinement.h"
 #include "libc/libc.h"

@@ -45,6 +45,11 @@ bool parts_are_linked_statically(void)
     return static_code_start;
 }
 
+static void init_libc(void)
+{
+    libc_init(libc_debugger_symbol(LIBC_THREAD_COUNT));
+}
+
 static void load_libc(void)
 {
     if (!static_code_start)
@@ -150,7 +155,7 @@ struct part {
 /* A part may use those before it. So locks are taken, and files closed, from the last row up; all
  * else goes from the first down. */
 static const struct part parts[] = {
-    { .load = load_libc, .init = libc_init },
+    { .load = load_libc, .init = init_libc },
     { .lock = heap_lock },
     /* Before the spool goes, because the gates may lie in it. */
     { .forked = collected_leave_parent },

@@ -1,6 +1,6 @@
 #include "jfr/trace_context.h"
 
-static const char digits[16] = "0123456789abcdef";
+static const char digits[] = "0123456789abcdef";
 
 const char *trace_id_format(const uint8_t *id, size_t size, char out[ID_TEXT_SIZE])
 {
@@ -20,7 +20,7 @@ bool trace_id_parse(const char *text, size_t length, uint8_t *id, size_t size)
         return false;
     for (size_t i = 0; i < length; i++) {
         int lower = text[i] >= 'A' && text[i] <= 'F' ? text[i] - 'A' + 'a' : text[i];
-        const char *digit = memchr(digits, lower, sizeof digits);
+        const char *digit = memchr(digits, lower, sizeof digits - 1);
         if (!digit)
             return false;
         id[i / 2] = (uint8_t)((i % 2 ? id[i / 2] << 4 : 0) | (digit - digits));

@@ -10,7 +10,7 @@
 #define LIBC_FILE_PREFIX "libc.so"
 
 /* The libraries load with any libc, so that they keep no program from starting. Where this is
- * false, its newer functions may be missing, and nothing is recorded. */
+ * false, some of their imports are missing, and nothing is recorded. */
 SIGNAL_SAFE bool libc_is_fit(void);
 
 /* As the library loads: binds its imports to libc itself if the host has a sanitizer. */
@@ -25,7 +25,12 @@ SIGNAL_UNSAFE void libc_redirect(const char *name, void *replacement);
 SIGNAL_UNSAFE void libc_redirect_in(uintptr_t load_bias, const char *name, void *replacement,
                                     void **replaced);
 
-SIGNAL_UNSAFE void libc_init(void);
+/* The address of something that libc states for debuggers, or NULL. */
+SIGNAL_UNSAFE void *libc_debugger_symbol(const char *name);
+
+#define LIBC_THREAD_COUNT "__nptl_nthreads"
+
+SIGNAL_UNSAFE void libc_init(void *address_of_count);
 
 /* Adds to libc's count of threads. The last thread to end calls exit; were that one of ours, the
  * process would linger, and then flush its streams without its descriptors. */

@@ -1,5 +1,6 @@
 /* Namespaces, roots, capabilities, seccomp, forbidden instructions and locked memory. Libraries
  * often ask for these through syscall. */
+#include "base/linux.h"
 #include "preload/hooks.h"
 #include "preload/next.h"
 

@@ -83,6 +83,8 @@ EXPORTED int execveat(int folder, const char *path, char *const argv[], char *co
     return NEXT(execveat)(folder, path, argv, envp, flags);
 }
 
+EXPORT_VERSIONS_OF_execveat;
+
 EXPORTED int fexecve(int fd, char *const argv[], char *const envp[])
 {
     BEFORE_EXEC(argv, envp, fd, "");

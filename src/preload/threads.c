@@ -5,9 +5,11 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 #include <threads.h>
 #include <unistd.h>
 
+DECLARE_NEXT(syscall);
 DECLARE_NEXT(pthread_create);
 DECLARE_NEXT(thrd_create);
 
@@ -35,7 +37,7 @@ static struct start *take_start(const void *routine, void *argument)
     for (struct start *start = starts; start < starts + STARTS; start++) {
         if (!start->taken && !atomic_exchange(&start->taken, true)) {
             start->argument = argument;
-            start->parent_tid = gettid();
+            start->parent_tid = (int)NEXT(syscall)(SYS_gettid);
             return start;
         }
     }

@@ -9,7 +9,6 @@
 #include "sampler/sampler.h"
 
 #include <errno.h>
-#include <linux/close_range.h>
 #include <sched.h>
 #include <sys/prctl.h>
 
@@ -21,23 +20,12 @@ static _Atomic(struct own_thread *) all;
 static _Atomic uint64_t ended_cpu_ns;
 static _Atomic bool forbidden;
 
-/* Before Linux 5.9. A copy that stayed open would keep the host's pipes from ever ending. */
-static int close_copied_descriptors(void)
-{
-    struct listing listing = { .fd = file_open_folder(AT_FDCWD, "/proc/thread-self/fd") };
-    uint64_t fd;
-    for (const char *name; listing.fd >= 0 && (name = listing_next(&listing));)
-        if (text_read_number(&name, &fd) && fd != (uint64_t)listing.fd)
-            file_close((int)fd);
-    file_close(listing.fd);
-    return listing.fd < 0 ? listing.fd : listing.failure;
-}
-
+/* A copy that stayed open would keep the host's pipes from ever ending. */
 static int isolate(void)
 {
     long result = sys_call(SYS_close_range, 0, UINT_MAX, CLOSE_RANGE_UNSHARE);
     if (result < 0 && (result = sys_call(SYS_unshare, CLONE_FILES)) == 0)
-        result = close_copied_descriptors();
+        result = file_close_from(0);
     if (result < 0)
         return (int)result;
     /* Occupy descriptors 0 to 2, so that what libc prints on this thread cannot land in a chunk. */

@@ -2,10 +2,12 @@
 
 #include "base/clock.h"
 #include "base/heap.h"
+#include "base/sys.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <expat.h>
+#include <sys/random.h>
 
 enum { MAX_DEPTH = 32 };
 
@@ -29,6 +31,12 @@ char *jfc_expat_getenv(const char *name)
 {
     (void)name;
     return NULL;
+}
+
+/* For the salt of its hash tables. */
+void jfc_expat_random(void *bytes, size_t size)
+{
+    sys_call(SYS_getrandom, bytes, size, GRND_NONBLOCK);
 }
 
 static unsigned current_line(const struct builder *builder)

@@ -39,3 +39,6 @@ SIGNAL_SAFE bool jfc_is(const struct jfc_element *element, const char *tag);
 /* What expat gets for getenv: no variable may make it write to the host's stderr. */
 SIGNAL_SAFE char *jfc_expat_getenv(const char *name);
 extern void *const jfc_expat_stderr;
+
+/* And for arc4random_buf. */
+SIGNAL_SAFE void jfc_expat_random(void *bytes, size_t size);

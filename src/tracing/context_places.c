@@ -28,7 +28,7 @@ static void read_exported(const struct context_places *places, struct address_sp
 void context_read_own_exported(const struct context_places *places, int64_t proven_offset,
                                struct trace_context *context)
 {
-    uintptr_t thread_pointer = (uintptr_t)__builtin_thread_pointer();
+    uintptr_t thread_pointer = cpu_thread_pointer();
     int64_t offset = places->exported.offset;
     if (offset && offset == proven_offset)
         read_record(&own_space, *(const uintptr_t *)(thread_pointer + (uintptr_t)offset), context);

@@ -11,7 +11,7 @@
 /* glibc puts a thread's control block at the top of its stack, except for the main thread. */
 static uintptr_t find_own_top(void)
 {
-    uintptr_t self = (uintptr_t)__builtin_thread_pointer();
+    uintptr_t self = cpu_thread_pointer();
     uintptr_t main_thread = modules_process.main_thread_pointer;
     bool is_main = main_thread ? self == main_thread : sys_tid() == sys_pid();
     return is_main ? modules_process.main_stack_top : self;

@@ -109,20 +109,21 @@ attaches_twice() {
     assert_holds "$(flyrec print --events flyrec.Process flyrec.jfr)" "pid = $jvm"
 }
 
-@test "attach reaches a JVM with its own pids and /tmp, and says when it cannot read flyrec" {
+@test "attach reaches a JVM with its own pids and /tmp and without flyrec, and says when it cannot load a copy" {
     unshare --pid --mount --fork true || skip 'cannot make namespaces'
     [[ $(realpath "$BUILD") != /tmp/* ]] || skip 'the build is in /tmp'
     # shellcheck disable=SC2016
     start_jvm TMPDIR=/tmp unshare --pid --mount --fork --mount-proc sh -c \
-        'mount -t tmpfs none /tmp && mount -t tmpfs none "$0" && exec "$@"' "$BUILD/lib" \
+        'mount -t tmpfs -o noexec none /tmp && mount -t tmpfs none "$0" && exec "$@"' "$BUILD/lib" \
         java "${QUICK[@]}" Resident
     local outer
     outer=$(pgrep -P "$jvm_job")
     run -1 flyrec attach "$outer"
-    assert_holds "$output" 'has other mounts, and cannot read'
-    nsenter --mount --pid --target "$outer" umount "$(realpath "$BUILD/lib")"
+    assert_holds "$output" 'did not load flyrec' 'into its container'
+    nsenter --mount --pid --target "$outer" mount -o remount,exec /tmp
     flyrec attach "$outer" --duration 1s
     has_java_frames flyrec.jfr
+    run -1 grep libflyrec < <(ls "/proc/$outer/root/tmp")
 }
 
 @test "attach sends no signal to what is no JVM, even if it handles SIGQUIT" {

@@ -74,7 +74,7 @@ from_outside() {
     assert_holds "$stderr" './narrow ran unrecorded' 'nothing was recorded'
 }
 
-@test "a program on an older glibc runs, and its children are recorded" {
+@test "a program on an older glibc without its libdl runs, and its children are recorded" {
     local root
     root=$(tool oldglibc)
     [[ -n $root ]] || skip 'no old glibc; run scripts/conda-tool --install oldglibc'

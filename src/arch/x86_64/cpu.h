@@ -58,6 +58,13 @@ enum { CFI_RESULT = 0, CFI_FP = 6, CFI_SP = 7, CFI_PC = 16, CFI_REGISTERS = 17 }
 /* What a call puts on the stack. */
 enum { CPU_CALL_BYTES = 8 };
 
+SIGNAL_SAFE static inline uintptr_t cpu_thread_pointer(void)
+{
+    uintptr_t pointer;
+    __asm__("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
+}
+
 /* On which side of the thread pointer the static thread-local blocks lie, and how far from it the
  * address of the vector of all blocks is. */
 enum { CPU_TLS_DIRECTION = -1, CPU_TLS_VECTOR = 8 };

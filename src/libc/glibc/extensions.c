@@ -2,18 +2,29 @@
 #include "libc/libc.h"
 
 #include <dlfcn.h>
-#include <string.h>
+#include <errno.h>
 
 int __sigaction(int number, const struct sigaction *action, struct sigaction *old); // NOLINT
 
+/* glibc 2.32 has put these functions in the place of those tables. */
+#define OPTIONAL(name) __asm__(name) __attribute__((weak, visibility("default")))
+const char *describe_error(int code) OPTIONAL("strerrordesc_np");
+const char *abbreviate_signal(int number) OPTIONAL("sigabbrev_np");
+extern const char *const error_texts[] OPTIONAL("_sys_errlist");
+extern const char *const signal_names[] OPTIONAL("sys_sigabbrev");
+
 const char *libc_error_text(int code)
 {
-    return strerrordesc_np(code);
+    if (describe_error)
+        return describe_error(code);
+    return error_texts && code >= 0 && code <= EHWPOISON ? error_texts[code] : NULL;
 }
 
 const char *libc_signal_name(int number)
 {
-    return sigabbrev_np(number);
+    if (abbreviate_signal)
+        return abbreviate_signal(number);
+    return signal_names && number > 0 && number <= SIGSYS ? signal_names[number] : NULL;
 }
 
 int libc_sigaction(int number, const struct sigaction *action, struct sigaction *old)

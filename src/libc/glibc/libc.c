@@ -18,17 +18,18 @@ static size_t (*least_stack)(const pthread_attr_t *);
 
 #pragma weak gnu_get_libc_version
 
-/* Of glibc 2.x. cmake/LoosenImports.cmake overrides it; otherwise the loader has checked. */
-__attribute__((weak)) unsigned libc_least_minor;
+/* cmake/LoosenImports.cmake defines it; otherwise the loader has checked. */
+bool libc_has_imports(void) __attribute__((weak, visibility("hidden")));
 
 bool libc_is_fit(void)
 {
-    if (!libc_least_minor)
+    if (!libc_has_imports)
         return true;
     const char *version = gnu_get_libc_version ? gnu_get_libc_version() : "";
     uint64_t major, minor;
     return text_read_number(&version, &major) && *version++ == '.' &&
-           text_read_number(&version, &minor) && (major > 2 || minor >= libc_least_minor);
+           text_read_number(&version, &minor) && (major > 2 || minor >= FLYREC_LEAST_GLIBC_MINOR) &&
+           libc_has_imports();
 }
 
 bool libc_is_shared(void)
@@ -39,9 +40,9 @@ bool libc_is_shared(void)
     return false;
 }
 
-void libc_init(void)
+void libc_init(void *address_of_count)
 {
-    thread_count = libc_find_versioned("__nptl_nthreads", "GLIBC_PRIVATE");
+    thread_count = address_of_count;
     least_stack = libc_find_versioned("__pthread_get_minstack", "GLIBC_PRIVATE");
 }
 

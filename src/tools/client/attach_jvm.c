@@ -7,10 +7,12 @@
 
 #include <errno.h>
 #include <glob.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #define INSTEAD "start it under 'flyrec record', or with -agentpath"
@@ -154,6 +156,33 @@ static int load(const struct target *target, const char *library, struct error *
     return failure;
 }
 
+/* For a container without flyrec. The JVM keeps its mapping when the file is gone. */
+static int load_copy(const struct target *target, const char *library, struct error *error)
+{
+    char path[PROC_PATH_SIZE];
+    int root = snprintf(path, sizeof path, "/proc/%d/root", target->pid);
+    snprintf(path + root, sizeof path - (size_t)root, "/tmp/libflyrec.so.%" PRIx64,
+             clock_wall_ns());
+    uint64_t size = 0;
+    int from = file_open_regular(AT_FDCWD, library, O_RDONLY, &size);
+    int to = from < 0 ? from : file_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL, 0400);
+    int failure = MIN(to, 0);
+    for (ssize_t sent; !failure && (sent = sendfile(to, from, NULL, size));)
+        failure = sent < 0 ? -errno : 0;
+    if (!failure)
+        fchmod(to, 0444);
+    file_close(from);
+    file_close(to);
+    failure = failure ? error_system(error, -failure, "cannot copy %s into the /tmp of the JVM %d",
+                                     library, target->pid)
+                      : load(target, path + root, error);
+    if (to >= 0)
+        unlink(path);
+    return failure
+               ? error_set(error, -failure, "%s; mount %s into its container", error->text, library)
+               : 0;
+}
+
 int attach_jvm_open(const struct target *target, struct error *error)
 {
     if (!is_jvm(target->pid))
@@ -173,10 +202,7 @@ int attach_jvm_load(const struct target *target, struct error *error)
     int failure = install_tree_library(library, error);
     if (failure)
         return failure;
-    if (!target_shares(target, library))
-        return error_set(error, ENOENT,
-                         "the JVM %d has other mounts, and cannot read %s; mount it there too",
-                         target->pid, library);
     failure = attach_jvm_open(target, error);
-    return failure ? failure : load(target, library, error);
+    return failure ? failure
+                   : (target_shares(target, library) ? load : load_copy)(target, library, error);
 }

@@ -88,7 +88,7 @@ static void become_filter(const struct filter *filter, const char *path, int soc
     dup2(socket, STDIN_FILENO);
     dup2(socket, STDOUT_FILENO);
     dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
-    closefrom(STDERR_FILENO + 1);
+    file_close_from(STDERR_FILENO + 1);
     const char *words[] = { path, filter->options[0], filter->options[1], filter->options[2],
                             NULL };
     execve(path, (char **)words, (char *[]){ NULL });
@@ -101,7 +101,7 @@ static bool start(struct filter *filter)
     int ends[2];
     if (!find_program(filter, path) || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         return false;
-    pid_t pid = _Fork();
+    pid_t pid = sys_fork();
     if (pid == 0)
         become_filter(filter, path, ends[1]);
     close(ends[1]);

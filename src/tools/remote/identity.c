@@ -61,7 +61,7 @@ static uint64_t capabilities_of(const struct identity *identity)
 static bool lacks_nothing(const struct identity *identity)
 {
     static _Thread_local struct identity self;
-    return !identity->user && (self.capabilities || identity_read(gettid(), &self)) &&
+    return !identity->user && (self.capabilities || identity_read(sys_tid(), &self)) &&
            !(self.capabilities & ~identity->capabilities);
 }
 

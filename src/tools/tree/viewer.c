@@ -38,7 +38,7 @@ static _Noreturn void become_viewer(const char *pid, const char *line, int conne
     fcntl(connection, F_SETFL, 0);
     dup2(connection, STDOUT_FILENO);
     dup2(connection, STDERR_FILENO);
-    closefrom(STDERR_FILENO + 1);
+    file_close_from(STDERR_FILENO + 1);
     file_write(STDOUT_FILENO, status, sizeof status - 1);
     if (identity_keep_for_good())
         execle("/proc/self/exe", "flyrec", "cmd", pid, line, NULL, environment);
@@ -58,9 +58,9 @@ bool viewer_start(const struct attach_service *service, const char *line, int co
                        (uint64_t)(service_is_own(service) ? getpid() : service->visible_pid));
 
     /* Through a second fork, so that nobody here has to wait for it. */
-    pid_t between = _Fork();
+    pid_t between = sys_fork();
     if (between == 0) {
-        pid_t viewer = _Fork();
+        pid_t viewer = sys_fork();
         if (viewer == 0)
             become_viewer(pid, line, connection);
         _exit(viewer < 0);

@@ -20,7 +20,7 @@ static _Noreturn void become_hook(const struct dump_plan *plan, const char *scri
     int null = open("/dev/null", O_RDWR);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(null, fd);
-    closefrom(STDERR_FILENO + 1);
+    file_close_from(STDERR_FILENO + 1);
     sys_call(SYS_chdir, plan->command_folder);
     if (strchr(plan->command, '/'))
         execle(plan->command, plan->command, path, NULL, environment);
@@ -51,11 +51,11 @@ int dump_hooks_start(struct dump_hooks *hooks, const struct dump_plan *plan, con
     char script[PATH_MAX + 8];
     text_copy(script, sizeof script, plan->command);
     text_append(script, sizeof script, wants_path_added(plan->command) ? " \"$@\"" : "");
-    pid_t pid = _Fork();
+    pid_t pid = sys_fork();
     if (pid == 0)
         become_hook(plan, script, path, environment);
     *slot = MAX(pid, 0);
-    return pid < 0 ? error_system(error, errno, "cannot run --on-dump") : 0;
+    return pid < 0 ? error_system(error, -pid, "cannot run --on-dump") : 0;
 }
 
 int dump_hooks_reap(struct dump_hooks *hooks, struct error *error)

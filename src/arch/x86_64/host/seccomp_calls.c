@@ -1,3 +1,4 @@
+#include "base/linux.h"
 #include "host/seccomp.h"
 
 #include <linux/audit.h>

@@ -1,9 +1,14 @@
 /* Times the waits for mutexes and read-write locks. A lock that is free is taken by a try, untimed.
  */
+#include "libc/versions.h"
 #include "preload/timed_call.h"
 
 #include <pthread.h>
 #include <threads.h>
+
+MOVED_SINCE(pthread_mutex_clocklock, "GLIBC_2.30");
+MOVED_SINCE(pthread_rwlock_clockrdlock, "GLIBC_2.30");
+MOVED_SINCE(pthread_rwlock_clockwrlock, "GLIBC_2.30");
 
 DECLARE_NEXT(pthread_mutex_trylock);
 DECLARE_NEXT(pthread_mutex_lock);

@@ -1,4 +1,5 @@
 /* Times condition and semaphore waits, joins and sleeps. */
+#include "libc/versions.h"
 #include "preload/timed_call.h"
 
 #include <pthread.h>
@@ -6,10 +7,16 @@
 #include <threads.h>
 #include <unistd.h>
 
+MOVED_SINCE(pthread_cond_clockwait, "GLIBC_2.30");
+MOVED_SINCE(sem_clockwait, "GLIBC_2.30");
+MOVED_SINCE(pthread_clockjoin_np, "GLIBC_2.31");
+
 /* Programs bound to the older version have another pthread_cond_t, and never come here: see the
  * version script. */
 DECLARE_NEXT_VERSION(pthread_cond_wait, "GLIBC_2.3.2");
 DECLARE_NEXT_VERSION(pthread_cond_timedwait, "GLIBC_2.3.2");
+DECLARE_NEXT_VERSION(pthread_cond_init, "GLIBC_2.3.2");
+DECLARE_NEXT(pthread_condattr_setclock);
 DECLARE_NEXT(pthread_cond_clockwait);
 DECLARE_NEXT(cnd_wait);
 DECLARE_NEXT(cnd_timedwait);
@@ -31,11 +38,35 @@ DECLARE_NEXT(sleep);
 #define SEMAPHORE .object_type = "sem_t", .object = semaphore
 #define UNTIL(clock_) .time = until, .time_is_absolute = true, .clock = (clock_)
 
+enum { USES_MONOTONIC = 2, CONDITION_WORDS = sizeof(pthread_cond_t) / sizeof(unsigned) };
+
+/* glibc 2.41 has moved the word with the flags, and so have patches of older releases. */
+static NOINLINE unsigned find_flags(void)
+{
+    union {
+        pthread_cond_t condition;
+        unsigned words[CONDITION_WORDS];
+    } probe = { 0 };
+    pthread_condattr_t attributes = { 0 };
+    int host_errno = errno;
+    NEXT(pthread_condattr_setclock)(&attributes, CLOCK_MONOTONIC);
+    NEXT(pthread_cond_init)(&probe.condition, &attributes);
+    errno = host_errno;
+    unsigned at = CONDITION_WORDS - 1;
+    while (at && probe.words[at] != USES_MONOTONIC)
+        at--;
+    return at;
+}
+
 /* To be read before the wait: afterwards the condition may have been destroyed. */
 static clockid_t clock_of(const pthread_cond_t *condition)
 {
-    enum { USES_MONOTONIC = 2 };
-    return __atomic_load_n(&condition->__data.__wrefs, __ATOMIC_RELAXED) & USES_MONOTONIC
+    static _Atomic unsigned known_at;
+    unsigned at = known_at;
+    if (unlikely(!at))
+        known_at = at = find_flags();
+    return at && __atomic_load_n((const unsigned *)condition + at, __ATOMIC_RELAXED) &
+                       USES_MONOTONIC
                ? CLOCK_MONOTONIC
                : CLOCK_REALTIME;
 }

@@ -3,6 +3,7 @@
 
 #include "arch/cpu.h"
 #include "elf/loaded_symbol.h"
+#include "libc/libc.h"
 
 #include <pthread.h>
 
@@ -119,7 +120,7 @@ SIGNAL_SAFE static bool read_plainly(void *to, uintptr_t from, size_t size)
 
 static size_t stated_offset(const char *name)
 {
-    const uint32_t *description = loaded_first_symbol(name); /* Bits, count and offset. */
+    const uint32_t *description = libc_debugger_symbol(name); /* Bits, count and offset. */
     return description ? description[2] : 0;
 }
 
@@ -183,6 +184,6 @@ int64_t tls_robust_list_offset(void)
     const intptr_t *words = (const intptr_t *)pthread_self();
     for (size_t i = 1; i < SEARCHED_WORDS; i++)
         if (words[i] == distance)
-            return (const char *)&words[i - 1] - (const char *)__builtin_thread_pointer();
+            return (const char *)&words[i - 1] - (const char *)cpu_thread_pointer();
     return 0;
 }

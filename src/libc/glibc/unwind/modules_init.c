@@ -187,7 +187,7 @@ void modules_init(void)
     int host_errno = errno;
     modules_process.main_stack_top = getauxval(AT_RANDOM);
     if (sys_tid() == sys_pid())
-        modules_process.main_thread_pointer = (uintptr_t)__builtin_thread_pointer();
+        modules_process.main_thread_pointer = cpu_thread_pointer();
     own_space.context_root = find_context_root();
 
     struct census census;
