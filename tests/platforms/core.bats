@@ -27,7 +27,7 @@ setup() {
 }
 
 @test "attach gives the stack of a process that sleeps" {
-    assert_some attached.jfr 'type == "profiler.WallClockSample" && has("perl_run")'
+    assert_some attached.jfr 'type == "flyrec.WaitSample" && has("perl_run")'
 }
 
 @test "the command reads recordings, and names errors" {

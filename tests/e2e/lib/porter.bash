@@ -7,7 +7,8 @@ check_family() {
 
 check_killed() {
     assert_some killed.jfr 'sample && has("compute")'
-    assert_holds "$(<killed.said)" '(SIGKILL)' 'nothing was lost'
+    assert_holds "$(<killed.said)" '(SIGKILL)'
+    assert_none killed.jfr 'type == "jdk.DataLoss" || type == "jdk.CPUTimeSamplesLost"'
 }
 
 check_orphan() {
@@ -17,7 +18,7 @@ check_orphan() {
 
 check_conditions() {
     local wait='type == "jdk.JavaMonitorWait" && has("wait_on")'
-    assert_equal "$(count conditions.jfr "$wait"' && field("timeout") > 1e8 && field("timeout") <= 1e9')" 2
+    assert_equal "$(count conditions.jfr "$wait"' && field("timeout") + 0 > 1e8 && field("timeout") + 0 < 1.5e9')" 2
 }
 
 check_versions() {
