@@ -33,7 +33,7 @@ bool block_index_may_have(const struct block_index *index, uint64_t key)
     uint32_t changes = index->changes;
     size_t place = block_index_find(index, key);
     bool has = place < index->count && READ_ONCE(index->blocks[place].key) == key;
-    atomic_thread_fence(memory_order_acquire);
+    atomic_thread_fence(memory_order_acquire); /* Pairs with the fence in begin_change. */
     return has || changes % 2 || changes != index->changes;
 }
 
@@ -43,11 +43,18 @@ bool block_index_has_bit_of(const struct block_index *index, uint64_t key)
     return place < index->count && index->blocks[place].key >> BIT_SHIFT == key >> BIT_SHIFT;
 }
 
+static void begin_change(struct block_index *index)
+{
+    index->changes++;
+    /* Pairs with the fence in block_index_may_have. */
+    atomic_thread_fence(memory_order_release);
+}
+
 void block_index_insert(struct block_index *index, uint64_t key, uint32_t cell)
 {
     size_t place = block_index_find(index, key);
     struct indexed_block *at = &index->blocks[place];
-    index->changes++;
+    begin_change(index);
     memmove(at + 1, at, (index->count++ - place) * sizeof *at);
     *at = (struct indexed_block){ key, cell };
     index->changes++;
@@ -56,7 +63,7 @@ void block_index_insert(struct block_index *index, uint64_t key, uint32_t cell)
 void block_index_remove(struct block_index *index, size_t place)
 {
     struct indexed_block *at = &index->blocks[place];
-    index->changes++;
+    begin_change(index);
     memmove(at, at + 1, (--index->count - place) * sizeof *at);
     index->changes++;
 }

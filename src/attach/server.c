@@ -88,7 +88,8 @@ static bool accept_client(struct attach_server *server)
     }
     make_room(server);
     connection->next = server->connections;
-    /* Another thread may fork at any moment, and the child walks the list. */
+    /* Another thread may fork at any moment, and the child walks the list. The fork is the partner.
+     */
     atomic_thread_fence(memory_order_release);
     server->connections = connection;
     watch(server, EPOLL_CTL_ADD, connection_interest(connection));

@@ -42,7 +42,7 @@ int filters_assign(union trim_word *word, const char *text, unsigned *old)
     struct filter_slot *slot = &filter_slots[word->filter];
     word->filter_serial = (slot->serial + 1) & SERIAL_MASK;
     slot->serial = word->filter_serial;
-    atomic_thread_fence(memory_order_release);
+    atomic_thread_fence(memory_order_release); /* Pairs with the fence in filters_copy. */
     text_copy(slot->text, sizeof slot->text, text);
     slot->size = (uint16_t)strlen(slot->text);
     return 0;
@@ -65,6 +65,6 @@ __attribute__((no_sanitize("thread"))) bool filters_copy(union trim_word word, c
     *size = slot->size;
     if (*size <= room)
         memcpy(to, slot->text, *size);
-    atomic_thread_fence(memory_order_acquire);
+    atomic_thread_fence(memory_order_acquire); /* Pairs with the fence in filters_assign. */
     return slot->serial == word.filter_serial;
 }

@@ -60,6 +60,7 @@ void process_facts_end(const int *status)
     ending->peak_bytes = (uint64_t)usage.ru_maxrss * KIB;
     ending->wait_status = status ? W_EXITCODE(*status & 0xff, 0) : -1;
     ticks_check_counter();
+    /* Pairs with the loads of `ticks` in end_events.c. */
     atomic_store_explicit(&ending->ticks, ticks_now(), memory_order_release);
 }
 

@@ -57,6 +57,7 @@ SIGNAL_SAFE struct thread *thread_attach_in_vfork_child(void);
 /* False in a forked child, until thread_attach. */
 SIGNAL_SAFE static ALWAYS_INLINE bool thread_is_current(const struct thread *thread)
 {
+    /* Pairs with the store in process_spool.c, which publishes the spool. */
     return thread->generation ==
            atomic_load_explicit(&process_page->generation, memory_order_acquire);
 }

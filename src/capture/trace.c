@@ -13,6 +13,7 @@ static size_t add_filter(struct trace_request *request, char *to, size_t room)
 {
     for (;;) {
         size_t size = 0;
+        /* Pairs with the store of `trim` in event.c, which publishes the filter. */
         request->used.bits = atomic_load_explicit(request->rule, memory_order_acquire);
         if (!request->used.filter || filters_copy(request->used, to, room, &size))
             return size;

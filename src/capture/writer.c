@@ -22,6 +22,7 @@ static void seal(struct writer *writer)
     size_t bytes = extent->units * SPOOL_UNIT;
     uint32_t written = atomic_load_explicit(&extent->written, memory_order_relaxed);
     *writer = (struct writer){ 0 };
+    /* Pairs with read_span in scribe.c, which may then free the extent. */
     atomic_store_explicit(&extent->written, written | EXTENT_SEALED, memory_order_release);
 
     struct spool *spool = process_spool_if_made();

@@ -37,6 +37,7 @@ SIGNAL_SAFE static ALWAYS_INLINE void writer_publish(struct writer *writer, cons
 {
     uint32_t written = ALIGN_UP((uint32_t)(end - (const uint8_t *)writer->extent), 8);
     writer->next = (uint8_t *)writer->extent + written;
+    /* Pairs with read_span in scribe.c, and with spool_last_sample. */
     atomic_store_explicit(&writer->extent->written, written, memory_order_release);
 }
 

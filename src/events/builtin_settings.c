@@ -103,7 +103,7 @@ static void take_up(struct spool_control *control)
     LARGE_STATIC static struct capture_settings copy;
     uint32_t generation = control->generation;
     memcpy(&copy, &control->settings, capture_settings_size(&control->settings));
-    atomic_thread_fence(memory_order_acquire);
+    atomic_thread_fence(memory_order_acquire); /* Pairs with the fence in member_owner.c. */
     if (generation % 2 || generation != control->generation)
         return;
     apply_locked(&copy);

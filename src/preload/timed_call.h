@@ -9,6 +9,7 @@
 
 SIGNAL_SAFE static ALWAYS_INLINE uint64_t wait_gate(enum wait_call kind)
 {
+    /* Pairs with the stores in wait_events.c and member_owner.c. */
     return HAS_HOOKS ? atomic_load_explicit(&INTERPOSE_TABLE.gates->least_ticks[kind],
                                             memory_order_acquire)
                      : 0;

@@ -170,6 +170,7 @@ void scribe_begin_chunk(struct scribe *scribe, struct jfr_chunk_writer *chunk, i
 static bool read_span(const struct scribe *scribe, struct extent *extent, size_t unit,
                       struct extent_span *span)
 {
+    /* Pairs with writer_publish, seal and the stores in keeper_writes.c. */
     uint32_t written = atomic_load_explicit(&extent->written, memory_order_acquire);
     /* Apply the staged position if its flush was committed. Then clear `staged_for`, or a later
      * flush with the same number would commit the position of one that failed. */

@@ -46,6 +46,8 @@ static uint64_t lock(void)
         guard.waiters--;
     }
     guard.turns++;
+    /* Pairs with the fence in signal_use_host_action. */
+    atomic_thread_fence(memory_order_release);
     return mask;
 }
 
@@ -333,7 +335,7 @@ struct host_action signal_use_host_action(int number)
     unsigned turns = guard.turns;
     bool was_free = !guard.pid;
     struct host_action action = read_host_action(number);
-    atomic_thread_fence(memory_order_acquire);
+    atomic_thread_fence(memory_order_acquire); /* Pairs with the fence in lock. */
     if (was_free && guard.turns == turns && !(action.flags & (int)SA_RESETHAND))
         return action;
 

@@ -82,6 +82,7 @@ bool spool_add_event(struct spool *spool, const struct event_declaration *type, 
     record->start_ticks = record->end_ticks = ticks;
     own->written += ALIGN_UP(size, 8);
     own->room -= ALIGN_UP(size, 8);
+    /* Pairs with read_span in scribe.c. */
     atomic_store_explicit(&own->extent->written, own->written, memory_order_release);
     return true;
 }
@@ -109,6 +110,7 @@ bool keeper_extent_add(struct spool *spool, struct keeper_extent *own, const str
     copy->stack = (uint16_t)(stack ? own->written / 8 : 0);
     own->written += size;
     own->room -= size;
+    /* Pairs with read_span in scribe.c. */
     atomic_store_explicit(&own->extent->written, own->written, memory_order_release);
     return true;
 }

@@ -41,6 +41,7 @@ uint64_t spool_last_sample(const struct spool *spool, int tid, struct buffer *st
     size_t size = 0;
     size_t unit = 0;
     for (struct extent *extent; (extent = pool_next_extent(spool, &unit));) {
+        /* Pairs with writer_publish. */
         size_t end = atomic_load_explicit(&extent->written, memory_order_acquire) & ~EXTENT_SEALED;
         if (extent->thread.tid != (uint32_t)tid ||
             end > (UNITS_PER_WORD - (unit - 1) % UNITS_PER_WORD) * SPOOL_UNIT)

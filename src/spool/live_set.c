@@ -77,6 +77,7 @@ uint32_t live_set_add(struct live_set *set, uint64_t serial, const struct live_b
     cell->next = 0;
     if (stack)
         stack_in(live_cell_at(set->spool, first))->head.size = size & 0xffffff;
+    /* Pairs with the first load in read_block. */
     atomic_store_explicit(&live_cell_at(set->spool, first)->serial, serial, memory_order_release);
     return first;
 }
@@ -84,6 +85,7 @@ uint32_t live_set_add(struct live_set *set, uint64_t serial, const struct live_b
 void live_set_remove(struct live_set *set, uint32_t first)
 {
     atomic_store_explicit(&live_cell_at(set->spool, first)->serial, 0, memory_order_relaxed);
+    /* Pairs with the fence in read_block. */
     atomic_thread_fence(memory_order_release);
     for (uint32_t cell = first, next; cell; cell = next) {
         next = live_cell_at(set->spool, cell)->next;
@@ -116,8 +118,10 @@ static bool read_block(const struct spool *spool, uint32_t first, struct live_en
 {
     const _Atomic uint64_t *serial = &live_cell_at(spool, first)->serial;
     for (unsigned tries = 0; tries < READ_TRIES; tries++) {
+        /* Pairs with the store of a new block's serial. */
         uint64_t before = atomic_load_explicit(serial, memory_order_acquire);
         bool is_whole = before && copy_chain(spool, first, out, bytes_read);
+        /* Pairs with the fence in live_set_remove. */
         atomic_thread_fence(memory_order_acquire);
         if (atomic_load_explicit(serial, memory_order_relaxed) == before)
             return is_whole;

@@ -42,6 +42,7 @@ void *log_reserve(struct spool *spool, size_t size)
 
 void log_publish(void *content, enum log_kind kind)
 {
+    /* Pairs with the load of `kind` below. */
     atomic_store_explicit(&((struct log_entry *)content - 1)->kind, kind, memory_order_release);
 }
 
@@ -65,6 +66,7 @@ bool log_next(const struct spool *spool, size_t *offset, struct log_item *item)
     size_t size = atomic_load(&entry->size);
     if (!size || size % 8 || size > end - *offset)
         return false;
+    /* Pairs with log_publish. */
     *item = (struct log_item){ atomic_load_explicit(&entry->kind, memory_order_acquire), entry + 1,
                                size - sizeof *entry };
     *offset += size;

@@ -187,6 +187,7 @@ void spool_count_lost_samples(struct spool *spool, const struct thread_label *th
         if (owner == thread->tid)
             slot = &slots[i];
     }
+    /* Pairs with the scribe's load of the count, before it reads the name. */
     atomic_fetch_add_explicit(&slot->samples, count, memory_order_release);
 }
 

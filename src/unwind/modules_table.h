@@ -51,6 +51,7 @@ struct module_gap {
 
 SIGNAL_SAFE static inline placement modules_placement_in(unsigned slot)
 {
+    /* Pairs with the exchange in modules_table.c, which publishes the slot's layout. */
     return atomic_load_explicit(&modules_placements[slot], memory_order_acquire);
 }
 

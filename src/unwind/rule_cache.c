@@ -49,6 +49,7 @@ static bool pack_rare(struct rule_cache *cache, const struct cfi_rule *rule, pac
 
 static void entry_write(struct rule_entry *entry, uint64_t rule, uint64_t seal)
 {
+    /* Pairs with the fence in rule_cache_unpack. */
     atomic_store_explicit(&entry->rule, rule, memory_order_release);
     atomic_store_explicit(&entry->seal, seal, memory_order_relaxed);
 }

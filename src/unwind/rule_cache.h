@@ -70,6 +70,7 @@ SIGNAL_SAFE static ALWAYS_INLINE bool rule_entry_read(struct rule_entry *entry,
                                                       uintptr_t address, struct cached_rule *found)
 {
     found->rule = atomic_load_explicit(&entry->rule, memory_order_relaxed);
+    /* Pairs with the exchange of a placement in modules_table.c. */
     found->placement =
         atomic_load_explicit(&placements[found->rule >> RULE_SLOT_SHIFT], memory_order_acquire);
     return rule_seal(found->rule, found->placement + address) ==

@@ -64,11 +64,12 @@ bool frame_cache_find(const struct frame_key *key, struct cached_frame *frame)
     const struct slot *slot = slot_for(key);
     for (size_t line = 1; line < 4; line++)
         __builtin_prefetch((const char *)slot + line * CACHE_LINE);
+    /* Pairs with the last store in frame_cache_put. */
     uint64_t version = atomic_load_explicit(&slot->version, memory_order_acquire);
     if (version % 2 || memcmp(&slot->key, key, sizeof *key) != 0)
         return false;
     memcpy(frame, &slot->frame, size_of(READ_ONCE(slot->frame.notes_size)));
-    atomic_thread_fence(memory_order_acquire); /* Pairs with the exchange in frame_cache_put. */
+    atomic_thread_fence(memory_order_acquire); /* Pairs with the fence in frame_cache_put. */
     return atomic_load_explicit(&slot->version, memory_order_relaxed) == version;
 }
 
@@ -78,7 +79,9 @@ void frame_cache_put(const struct frame_key *key, const struct cached_frame *fra
     uint64_t version = atomic_load_explicit(&slot->version, memory_order_relaxed);
     if (version % 2 || !atomic_compare_exchange_strong(&slot->version, &version, version + 1))
         return;
+    atomic_thread_fence(memory_order_release); /* Pairs with the fence in frame_cache_find. */
     slot->key = *key;
     memcpy(&slot->frame, frame, size_of(frame->notes_size));
+    /* Pairs with the first load in frame_cache_find. */
     atomic_store_explicit(&slot->version, version + 2, memory_order_release);
 }

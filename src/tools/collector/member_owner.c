@@ -31,6 +31,7 @@ static void publish(struct member *member, const struct capture_settings *captur
 {
     struct spool_control *control = member_control(member);
     control->generation = ++member->generation;
+    atomic_thread_fence(memory_order_release); /* Pairs with the fence in the host's take_up. */
     memcpy(&control->settings, capture, capture_settings_size(capture));
     control->generation = ++member->generation;
     for (size_t kind = 0; kind < WAIT_GATES; kind++)

@@ -41,6 +41,7 @@ int stack_probe_open(struct stack_probe *probe, int tid)
 
 bool stack_probe_read(const struct stack_probe *probe, struct stack_copy *copy)
 {
+    /* Pairs with the kernel. */
     uint64_t head = probe->ring ? __atomic_load_n(&probe->ring->data_head, __ATOMIC_ACQUIRE) : 0;
     for (uint64_t at = 0; at < MIN(head, RING_BYTES);) {
         const struct perf_event_header *record =

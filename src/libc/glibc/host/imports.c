@@ -49,6 +49,7 @@ static void set_slot(void **slot, void *function)
                                  FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0)) < 0;
     if (is_read_only && sys_call(SYS_mprotect, page, sys_page_bytes(), PROT_READ | PROT_WRITE))
         return;
+    /* Has no partner: other threads jump through the slot. It keeps *replaced from coming later. */
     __atomic_store_n(slot, function, __ATOMIC_RELEASE);
     if (is_read_only)
         sys_call(SYS_mprotect, page, sys_page_bytes(), PROT_READ);
