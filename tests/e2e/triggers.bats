@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --dump-on and JFR.trigger.
-# shellcheck disable=SC2016,SC2030,SC2031 # Inner shells expand what is quoted, and has_dumps sets $dump.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # Inner shells expand quotes; helpers set variables.
 
 load lib/helpers
 load lib/linked
