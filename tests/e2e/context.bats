@@ -34,6 +34,7 @@ setup_file() {
     done
 }
 
+# bats test_tags=unsanitized
 @test "wall-clock samples, waits and allocations have them" {
     local type
     for type in profiler.WallClockSample jdk.ThreadSleep jdk.ObjectAllocationSample; do

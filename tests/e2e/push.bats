@@ -38,7 +38,8 @@ sends_all_while_it_runs() {
     assert_equal "$(arrived cpu 'span == "1010101010101010" && trace ~ /^1+$/ && stack ~ /help_first/')" \
         "$(recorded_ns out.jfr 'has("help_first") && trace_id != ""')"
     has_arrived wall 'stack ~ /serve_second/ && span == "2020202020202020"'
-    has_arrived alloc_space 'stack ~ /^serve_second;/'
+    # A sanitizer's malloc is not sampled.
+    [[ -n ${FLYREC_ASAN_RUNTIME-} ]] || has_arrived alloc_space 'stack ~ /^serve_second;/'
     assert_equal "$(cut -f 1 server/samples | sort -u)" 'shop{zone=b}'
     assert_equal "$(asked 'map(.status) | unique[]')" 200
 }
@@ -82,6 +83,7 @@ sends_all_while_it_runs() {
     has_arrived cpu 'stack ~ /Integer.equals/'
 }
 
+# bats test_tags=unsanitized
 @test "a profile with too many samples is split" {
     start_server
     flyrec record -o out.jfr --alloc-interval 0 --pyroscope "$url" -- "$TRACED" spans
