@@ -231,8 +231,9 @@ setup() {
     flyrec record --cpu 2ms -o pie.jfr -- "$PROGRAMS/spin-static-pie" 200
     flyrec record --cpu 2ms -o script.jfr -- ./script
     run -0 flyrec record --cpu 2ms -- sh -c '"$1" 100; "$2" 100' sh "$PROGRAMS/spin-static" "$PROGRAMS/spin"
-    assert_holds "$output" 'nothing was lost'
+    [[ $output != *unrecorded* ]]
     judge flyrec.jfr pie.jfr script.jfr
+    assert_none flyrec.jfr 'type == "jdk.DataLoss" || type == "jdk.CPUTimeSamplesLost"'
     for file in flyrec.jfr pie.jfr script.jfr; do
         assert_near "$(cpu_ms $file 'has("spin_here;main") && !truncated')" 200 20
     done
