@@ -63,7 +63,7 @@ sanitized: override BUILD := $(BUILD)-asan
 sanitized:
 	@scripts/install-deps build test
 	@$(call compile,-DFLYREC_TESTS=ON $(SANITIZING))
-	@scripts/run-tests $(BUILD) $(if $(ONLY),-R '$(ONLY)')
+	@scripts/run-tests $(BUILD) $(if $(ONLY),-R '$(ONLY)') $(if $(EXCEPT),-E '$(EXCEPT)')
 
 races: override BUILD := $(BUILD)-tsan
 races:
