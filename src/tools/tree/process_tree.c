@@ -5,13 +5,10 @@
 #include "protocol/run.h"
 #include "protocol/run_notes.h"
 #include "repository/output_mark.h"
-#include "repository/recovery.h"
 #include "tools/client/client.h"
-#include "tools/merge/jvm_join.h"
-#include "tools/remote/identity.h"
-#include "tools/remote/remote_code.h"
 #include "tools/remote/remote_space.h"
 #include "tools/tree/liveness.h"
+#include "tools/tree/process_chunks.h"
 #include "tools/tree/stale_files.h"
 #include "tools/tree/surviving_jvms.h"
 #include "tools/watch/watcher.h"
@@ -33,8 +30,6 @@
 /* A folder that so many collectors died of is left alone. */
 enum { MAX_ATTEMPTS = 5 };
 
-enum { NOBODY = 65534 };
-
 static bool is_same(const struct process_id *a, const struct process_id *b)
 {
     return memcmp(a, b, sizeof *a) == 0;
@@ -47,14 +42,6 @@ static void tell_kept(struct run *run, struct error *error, const char *folder, 
     if (!dict_find(&run->lists[RUN_MESSAGES], error->text, strlen(error->text)))
         run->ledger->unwritten_processes += processes;
     run_add(run, RUN_MESSAGES, error->text);
-}
-
-static void note_losses(struct process_tree *tree, bool dropped_old, size_t damaged_chunks)
-{
-    tree->run->ledger->dropped_old |= dropped_old;
-    tree->run->ledger->has_lost |= damaged_chunks > 0;
-    if (damaged_chunks)
-        run_add(tree->run, RUN_MESSAGES, "some chunks were damaged, so events may be missing");
 }
 
 static void forget_deleted_output(struct process_tree *tree)
@@ -125,136 +112,6 @@ static int choose_path(const struct run *run, uint64_t pid, char path[PATH_MAX],
     return fits ? 0 : error_system(error, ENAMETOOLONG, "cannot write %s", run->pattern);
 }
 
-/* What the perf map of an ended process names, if it left one. */
-static struct remote_code *find_code(const struct process_tree *tree,
-                                     const struct census_process *process)
-{
-    struct stat folder;
-    if (process->visible_pid || process->id.namespace != tree->run->launcher.namespace ||
-        fstat(process->folders->fd, &folder))
-        return NULL;
-    int pid = (int)process->id.pid;
-    return remote_code_new(
-        &(struct remote_code_spec){ pid, pid, folder.st_uid, .has_ended = true });
-}
-
-/* A spool names the files to read, so a root collector reads them as the user who made its entry in
- * the run. */
-static void assume_maker(const struct census_folder *folder, struct identity *maker)
-{
-    char parent[PATH_MAX];
-    struct stat status;
-    text_copy(parent, (size_t)(text_base_name(folder->entry) - folder->entry), folder->entry);
-    if (lstat(parent, &status))
-        status = (struct stat){ .st_uid = NOBODY, .st_gid = NOBODY };
-    *maker = (struct identity){ status.st_uid, status.st_gid, .capabilities = UINT64_MAX };
-    identity_assume(maker);
-}
-
-void process_tree_join_jvm(struct process_tree *tree, const struct census_process *process,
-                           struct chunk_range range, struct buffer *chunks)
-{
-    struct run *run = tree->run;
-    const struct census_folder *last = process->folders;
-    while (last && last->next)
-        last = last->next;
-    if (!last)
-        return;
-    struct jvm_join join = { process->id.pid, .range = range };
-    if (run->is_partial || run->ledger->stopped_at)
-        join.stop_ns = jvm_join_find_stop(last->fd);
-    struct identity maker;
-    assume_maker(last, &maker);
-    int failure = jvm_join_folder(&join, last->fd, chunks);
-    identity_resume_own();
-    note_losses(tree, join.dropped_old && !process->visible_pid, join.damaged_chunks);
-    struct error error;
-    if (failure) {
-        error_format(&error, -failure, true, "cannot add a JVM's own events");
-        run_add(run, RUN_MESSAGES, error.text);
-    } else if (process->visible_pid) {
-        tree->unflushed_ns = MAX(tree->unflushed_ns, join.unflushed_ns);
-    } else if (join.unflushed_ns) {
-        run_add(run, RUN_MESSAGES, jvm_join_tell_unflushed(join.unflushed_ns, &error));
-    }
-}
-
-static struct watched_process as_watched(const struct census_process *process,
-                                         struct census_folder *folder)
-{
-    return (struct watched_process){ &folder->watched, folder->fd, folder->made_ns, process->id.pid,
-                                     .visible_pid = folder->next ? 0 : process->visible_pid };
-}
-
-void process_tree_show_chunks(struct process_tree *tree, struct census_process *process)
-{
-    for (struct census_folder *each = process->folders; each && tree->watcher; each = each->next) {
-        struct watched_process watched = as_watched(process, each);
-        struct identity maker;
-        assume_maker(each, &maker);
-        watcher_look(tree->watcher, &watched);
-        identity_resume_own();
-    }
-}
-
-/* `watcher` may be NULL. */
-static int recover_folders(struct process_tree *tree, const struct census_process *process,
-                           struct watcher *watcher, struct buffer *chunks, struct error *error)
-{
-    struct run *run = tree->run;
-    int failure = 0;
-    uint64_t cpu_reported_ns = 0;
-    for (struct census_folder *each = process->folders; each && !failure; each = each->next) {
-        if (each->fd < 0)
-            continue;
-        bool ends_run = !each->next && census_is_command(&tree->census, process);
-        bool has_status = ends_run && run->ledger->command_has_ended && !run->target.pid;
-        struct identity maker;
-        assume_maker(each, &maker);
-        struct remote_code *code = find_code(tree, process);
-        struct recovery recovery = { .folder = each->fd,
-                                     .cpu_reported_ns = cpu_reported_ns,
-                                     .notices =
-                                         process->visible_pid ? NULL : &run->lists[RUN_MESSAGES],
-                                     .wait_status =
-                                         has_status ? &run->ledger->command_status : NULL,
-                                     .reaping = has_status ? &run->ledger->command_reaping : NULL,
-                                     .notes = ends_run ? run->lists[RUN_NOTES].first : NULL,
-                                     .code = code ? remote_code_index(code) : NULL,
-                                     .cache = &tree->cache,
-                                     .descriptions = &tree->descriptions };
-        struct buffer own = { 0 };
-        struct watched_process watched = as_watched(process, each);
-        failure = recover_process(&recovery, &own, error);
-        if (watcher)
-            watcher_take(watcher, &watched, BUFFER_ITEMS(&own, struct chunk_file),
-                         BUFFER_COUNT(&own, struct chunk_file));
-        buffer_add(chunks, own.data, own.size);
-        buffer_free(&own);
-        cpu_reported_ns = recovery.cpu_reported_ns;
-        remote_code_free(code);
-        identity_resume_own();
-    }
-    run_save_lists(run);
-    chunk_files_sort(chunks);
-    return failure || !chunks->failed ? failure : error_set(error, ENOMEM, "out of memory");
-}
-
-static int recover(struct process_tree *tree, const struct census_process *process,
-                   struct watcher *watcher, struct chunk_range range, struct buffer *chunks,
-                   struct error *error)
-{
-    struct run *run = tree->run;
-    int failure = recover_folders(tree, process, watcher, chunks, error);
-    if (failure)
-        chunk_files_free(chunks);
-    else if (chunks->size)
-        run->ledger->dropped_old |= BUFFER_ITEMS(chunks, struct chunk_file)->number > 1;
-    if (!failure && run->has_jvm_events)
-        process_tree_join_jvm(tree, process, range, chunks);
-    return failure;
-}
-
 static void announce(const struct census_process *process, const char *path, uint64_t bytes)
 {
     for (const struct census_folder *each = process->folders; each; each = each->next)
@@ -306,7 +163,7 @@ static int merge(struct process_tree *tree, const struct census_process *process
     int failure = open_output(tree, error);
     if (!failure && !(failure = merged_output_add(output, chunks, &process->id, error)))
         tree->run->ledger->merged_processes = output->mark.processes;
-    note_losses(tree, output->dropped_old, output->damaged_chunks);
+    process_chunks_note_losses(tree, output->dropped_old, output->damaged_chunks);
     return failure;
 }
 
@@ -330,9 +187,10 @@ static bool deliver(struct process_tree *tree, struct census_process *process, b
     struct buffer chunks = { 0 };
     struct error error;
     bool is_command = census_is_command(&tree->census, process);
-    int failure = run->ledger->attempts > MAX_ATTEMPTS
-                      ? error_set(&error, EIO, "the collector kept dying of one process")
-                      : recover(tree, process, tree->watcher, own_range(run), &chunks, &error);
+    int failure =
+        run->ledger->attempts > MAX_ATTEMPTS
+            ? error_set(&error, EIO, "the collector kept dying of one process")
+            : process_chunks_recover(tree, process, tree->watcher, own_range(run), &chunks, &error);
     bool is_unread = failure;
     run->ledger->has_merged_command |= is_command && chunks.size;
     /* The command comes last, so it is known by then whether it was alone. */
@@ -375,7 +233,7 @@ static void collect(struct process_tree *tree, struct census_process *process, b
     ledger->attempts = is_same(&ledger->in_hand, &process->id) ? ledger->attempts + 1 : 1;
     ledger->in_hand = process->id;
     if (ledger->attempts <= MAX_ATTEMPTS && tree->watcher && watcher_is_active(tree->watcher))
-        process_tree_show_chunks(tree, process);
+        process_chunks_show(tree, process);
     if (!is_wanted(tree, process) || deliver(tree, process, last_time)) {
         stale_files_remove_of_process((int)process->id.pid);
         census_remove(process);
@@ -489,7 +347,8 @@ static bool assemble_open(struct process_tree *tree, struct census_process *proc
 {
     struct buffer chunks = { 0 };
     struct error error;
-    bool is_read = recover(tree, process, NULL, assembly->range, &chunks, &error) == 0;
+    bool is_read =
+        process_chunks_recover(tree, process, NULL, assembly->range, &chunks, &error) == 0;
     assembly_add_chunks(assembly, &chunks, process->id.pid);
     for (struct census_folder *each = process->folders; each; each = each->next) {
         assembly_hold(assembly, each->fd);
@@ -535,22 +394,12 @@ static int open_commands_file(const struct process_tree *tree, const char *path)
 void process_tree_show_all(struct process_tree *tree, struct census_process *process)
 {
     char path[PATH_MAX];
-    struct buffer chunks = { 0 };
-    struct error error;
-    process_tree_show_chunks(tree, process);
+    process_chunks_show(tree, process);
     int file = census_is_command(&tree->census, process) &&
                        run_output_path(path, tree->run->pattern, 0, false)
                    ? open_commands_file(tree, path)
                    : -1;
-    if (file >= 0) {
-        struct watched_process watched = as_watched(process, process->folders);
-        chunk_list_file(file, &chunks);
-        watcher_take(tree->watcher, &watched, BUFFER_ITEMS(&chunks, struct chunk_file),
-                     BUFFER_COUNT(&chunks, struct chunk_file));
-        chunk_files_free(&chunks);
-    }
-    recover_folders(tree, process, tree->watcher, &chunks, &error);
-    chunk_files_free(&chunks);
+    process_chunks_show_rest(tree, process, file);
 }
 
 static int copy_merged(struct process_tree *tree, const char *path, struct error *error)
@@ -582,7 +431,7 @@ static int assemble(struct process_tree *tree, int commands_file, const char *pa
     struct output output;
     uint64_t bytes;
     int failure = assembly_write(&assembly, path, &output, &bytes, error);
-    note_losses(tree, assembly.dropped_old, assembly.damaged_chunks);
+    process_chunks_note_losses(tree, assembly.dropped_old, assembly.damaged_chunks);
     assembly_free(&assembly);
     if (failure)
         return failure;
@@ -671,7 +520,7 @@ void process_tree_collect_survivor(struct process_tree *tree, struct census_proc
     struct buffer chunks = { 0 };
     struct error error;
     if (!run_output_path(path, tree->run->pattern, process->id.pid, true) ||
-        recover(tree, process, NULL, own_range(tree->run), &chunks, &error))
+        process_chunks_recover(tree, process, NULL, own_range(tree->run), &chunks, &error))
         return;
     if (!chunks.size || !write_chunks(process, &chunks, path, &error)) {
         stale_files_remove_of_process((int)process->id.pid);

@@ -42,14 +42,7 @@ bool process_tree_assemble(struct process_tree *tree, struct census_process *pro
 void process_tree_assemble_former(struct process_tree *tree, struct census_process *process,
                                   struct assembly *assembly);
 
-/* With its folders open: adds its JVM's own events, if any, to a process's chunks. */
-void process_tree_join_jvm(struct process_tree *tree, const struct census_process *process,
-                           struct chunk_range range, struct buffer *chunks);
-
-/* With its folders open: shows the watcher what is new in their chunks. */
-void process_tree_show_chunks(struct process_tree *tree, struct census_process *process);
-
-/* Likewise for all that it has recorded, living or not. */
+/* With its folders open: shows the watcher all that it has recorded, living or not. */
 void process_tree_show_all(struct process_tree *tree, struct census_process *process);
 
 /* Collects all that have ended, writes the output, and leaves the others to themselves. */

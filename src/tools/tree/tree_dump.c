@@ -7,6 +7,7 @@
 #include "protocol/run.h"
 #include "tools/merge/chunk_visit.h"
 #include "tools/merge/jvm_join.h"
+#include "tools/tree/process_chunks.h"
 #include "tools/tree/tree_ask.h"
 
 #include <errno.h>
@@ -132,7 +133,7 @@ static bool fetch(struct round *round, struct process_tree *tree, struct census_
         assembly->damaged_chunks += !chunk_list_file(reply.file, &chunks);
         reply.file = -1;
         if (assembly->has_jvm_events && census_open(process))
-            process_tree_join_jvm(tree, process, assembly->range, &chunks);
+            process_chunks_join_jvm(tree, process, assembly->range, &chunks);
         census_close(process);
         assembly_add_chunks(assembly, &chunks, process->id.pid);
         process_tree_assemble_former(tree, process, assembly);

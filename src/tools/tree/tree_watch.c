@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "tools/tree/process_chunks.h"
 #include "tools/tree/tree_dump.h"
 
 #include <errno.h>
@@ -72,7 +73,7 @@ void tree_watch_tend(struct tree_watch *watch)
         process_tree_sweep(watch->tree, true);
     for (struct census_process *each = watch->tree->census.first; each; each = each->next) {
         if (census_open(each))
-            process_tree_show_chunks(watch->tree, each);
+            process_chunks_show(watch->tree, each);
         census_close(each);
     }
     watcher_act(&watch->watcher);
