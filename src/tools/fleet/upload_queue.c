@@ -76,8 +76,8 @@ static void note_outcome(struct upload_queue *queue, struct upload *upload,
                          enum upload_outcome outcome, const struct error *remark)
 {
     struct push_tally *tally = queue->spec.tally;
-    if (remark->text[0])
-        text_copy(tally->remark, sizeof tally->remark, remark->text);
+    tally->waiting -= outcome != UPLOAD_LATER;
+    push_tally_note(tally, upload, outcome, remark);
     tell_of_change(queue, outcome, remark);
     if (outcome == UPLOAD_LATER) {
         queue->last = queue->first ? queue->last : upload;
@@ -86,10 +86,6 @@ static void note_outcome(struct upload_queue *queue, struct upload *upload,
         queue->bytes += upload->size;
         return;
     }
-    tally->waiting--;
-    tally->sent += outcome == UPLOAD_SENT;
-    tally->sent_bytes += outcome == UPLOAD_SENT ? upload->size : 0;
-    tally->refused += outcome == UPLOAD_REFUSED;
     heap_free(upload);
 }
 
@@ -184,8 +180,6 @@ void upload_queue_add(struct upload_queue *queue, struct upload *upload)
 /* A thread that is stuck in the resolver cannot be ended, and is left with its queue. */
 void upload_queue_close(struct upload_queue *queue, uint64_t deadline_ns)
 {
-    if (!queue)
-        return;
     pthread_mutex_lock(&queue->lock);
     queue->uploader.http.deadline_ns = queue->closing_ns = deadline_ns - ABORT_LEAD_NS;
     pthread_cond_broadcast(&queue->changed);
@@ -200,6 +194,16 @@ void upload_queue_close(struct upload_queue *queue, uint64_t deadline_ns)
         return;
     pthread_join(queue->thread, NULL);
     heap_free(queue);
+}
+
+void push_tally_note(struct push_tally *tally, const struct upload *upload,
+                     enum upload_outcome outcome, const struct error *remark)
+{
+    if (remark->text[0])
+        text_copy(tally->remark, sizeof tally->remark, remark->text);
+    tally->sent += outcome == UPLOAD_SENT;
+    tally->sent_bytes += outcome == UPLOAD_SENT ? upload->size : 0;
+    tally->refused += outcome == UPLOAD_REFUSED;
 }
 
 void push_tally_describe(struct buffer *out, const struct push_tally *tally,

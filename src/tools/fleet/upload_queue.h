@@ -29,9 +29,12 @@ struct upload_queue *upload_queue_open(const struct upload_queue_spec *spec);
 /* Takes the upload over. The oldest make room for it. */
 void upload_queue_add(struct upload_queue *queue, struct upload *upload);
 
-/* Sends what it can until that monotonic time, drops the rest, and frees the queue, which may be
- * NULL. */
+/* Sends what it can until that monotonic time, drops the rest, and frees the queue. */
 void upload_queue_close(struct upload_queue *queue, uint64_t deadline_ns);
+
+/* Counts one attempt. The caller counts what waits or is dropped. */
+void push_tally_note(struct push_tally *tally, const struct upload *upload,
+                     enum upload_outcome outcome, const struct error *remark);
 
 /* Adds a sentence such as "sent 3 profiles (12 kB) to http://host; 1 was refused: ...". */
 void push_tally_describe(struct buffer *out, const struct push_tally *tally,

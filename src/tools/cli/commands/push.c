@@ -52,15 +52,11 @@ static void send_patiently(struct push *push, const struct upload *upload)
         if (outcome == UPLOAD_LATER && !push->tally.remark[0])
             say("sending to %s: %s; trying again for up to 30 s", uploader->server->shown,
                 remark.text);
-        if (remark.text[0])
-            text_copy(push->tally.remark, sizeof push->tally.remark, remark.text);
+        push_tally_note(&push->tally, upload, outcome, &remark);
         push->refusals = outcome == UPLOAD_REFUSED ? push->refusals + 1 : 0;
         push->has_given_up = (outcome == UPLOAD_LATER && uploader->due_ns > deadline_ns) ||
                              push->refusals >= MAX_REFUSALS;
     }
-    push->tally.sent += outcome == UPLOAD_SENT;
-    push->tally.sent_bytes += outcome == UPLOAD_SENT ? upload->size : 0;
-    push->tally.refused += outcome == UPLOAD_REFUSED;
     push->tally.dropped += outcome == UPLOAD_LATER;
 }
 
@@ -154,8 +150,7 @@ const struct command push_command = {
     .operands = "IN...",
     .summary = "Send recordings to Pyroscope or an OTLP receiver",
     .details = "It sends profiles of CPU time, wall-clock time and memory, one for each interval, "
-               "and fails "
-               "unless the server takes them all. There is no default address.\n"
+               "and fails unless the server takes them all. There is no default address.\n"
                "IN is a recording from any producer, a directory of chunks, or - for standard "
                "input. Several are added up.",
     .example = "flyrec push --pyroscope http://localhost:4040 --service shop flyrec.jfr",
