@@ -8,6 +8,9 @@
 #include <limits.h>
 #include <sys/types.h>
 
+/* In the reply to JFR.configure, a JVM's or ours. */
+#define REPOSITORY_LABEL "Repository path: "
+
 struct target {
     int pid;
     int own_pid; /* In its own namespace. */

@@ -11,9 +11,6 @@
     { "jvm-settings", 0, "NAME|FILE", "The same, with these of the JVM's settings (profile)", &complete_jfc }
 /* clang-format on */
 
-/* In the reply to JFR.configure, a JVM's or ours. */
-#define REPOSITORY_LABEL "Repository path: "
-
 /* Zeroed, there is none. */
 struct jvm_lease {
     const struct target *target;

@@ -20,8 +20,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define PATH_LABEL "Repository path: "
-
 enum { WINDOW_SECONDS = 5, REFRESH_MS = 1000, PLAIN_ROWS = 40, HEADING_ROWS = 8 };
 
 struct watch {
@@ -75,9 +73,9 @@ static int open_repositories(const struct watch *watch, struct input *input, str
                                      "process %d has no repository to read; use 'flyrec attach'",
                                      watch->pid);
     for (const char *path = buffer_text(&reply.text);
-         !failure && (path = strstr(path, PATH_LABEL "/"));) {
+         !failure && (path = strstr(path, REPOSITORY_LABEL "/"));) {
         char folder[PATH_MAX];
-        path += strlen(PATH_LABEL);
+        path += strlen(REPOSITORY_LABEL);
         snprintf(folder, PATH_MAX, "/proc/%d/root%.*s", watch->target.pid, (int)strcspn(path, "\n"),
                  path);
         int result = open_recent_chunks(folder, input, error);
