@@ -2,10 +2,12 @@
 
 import math
 import os
+import signal
 import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -144,6 +146,15 @@ def cpu_ms(samples: Iterable[Sample], function: str | None = None) -> float:
 def start(command: Command, stdout: int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=stdout,
                             stderr=subprocess.DEVNULL)
+
+
+@contextmanager
+def running(command: Command, ending: signal.Signals = signal.SIGINT) -> Iterator[int]:
+    with start(command) as process:
+        try:
+            yield process.pid
+        finally:
+            process.send_signal(ending)
 
 
 def finish(process: "subprocess.Popen[bytes]") -> float:

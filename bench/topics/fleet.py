@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from harness import Bench, Peers, Row, between, start, under
+from harness import Bench, Peers, Row, between, running, start, under
 from profilers import Command, output_of
 from redis_load import await_redis
 from topics.idle import descendants, proportional_kb
@@ -27,18 +27,10 @@ def peers(bench: Bench) -> Peers:
 
 
 @contextmanager
-def running(command: Command) -> Iterator[int]:
-    with start(command) as process:
-        try:
-            yield process.pid
-        finally:
-            process.terminate()
-
-
-@contextmanager
 def stand_in(folder: Path) -> Iterator[str]:
     port = folder / "port"
-    with running(["env", "-C", str(folder), sys.executable, "-BI", str(STAND_IN)]):
+    with running(["env", "-C", str(folder), sys.executable, "-BI", str(STAND_IN)],
+                 signal.SIGTERM):
         deadline = time.monotonic() + 30
         while not (port.exists() and port.read_text()) and time.monotonic() < deadline:
             time.sleep(0.02)
@@ -65,7 +57,7 @@ def redis(bench: Bench, folder: Path, options: list[str]) -> Iterator[int]:
                                            "--unixsocket", path]) as collector:
         await_redis(path)
         with running(["redis-benchmark", "-s", path, "-q", "-l", "-P", "16", "-r", "10000",
-                      "-t", "set,get,incr,sadd,hset,zadd", "-n", "200000"]):
+                      "-t", "set,get,incr,sadd,hset,zadd", "-n", "200000"], signal.SIGTERM):
             yield collector
 
 

@@ -4,7 +4,6 @@ import math
 import os
 import re
 import shlex
-import signal
 import subprocess
 import time
 from collections import Counter
@@ -13,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from harness import (PLAIN, Bench, Peers, Round, Row, Wrap, added_percent, at_least,
-                     at_once, between, cpu_ms, finish, median_row, rotated, start, under)
+                     at_once, between, cpu_ms, finish, median_row, rotated, running, start, under)
 from profilers import Command, Flyrec, Perf, Profiler, output_of
 from redis_load import await_redis, redis_cpu_seconds
 
@@ -45,15 +44,6 @@ def attach_command(profiler: Profiler, *options: str) -> Command:
         return [str(profiler.build / "bin/flyrec"), "attach", "-o", str(profiler.file),
                 "--duration", "0", "--cpu", "10ms", "--wall", "off", *options]
     return [*profiler.wrap([])[:-1], "--pid"]
-
-
-@contextmanager
-def running(command: Command) -> Iterator[int]:
-    with start(command) as process:
-        try:
-            yield process.pid
-        finally:
-            process.send_signal(signal.SIGINT)
 
 
 @contextmanager
