@@ -21,6 +21,7 @@ struct account {
     uint64_t missed_ns;        /* Before its first sample. */
     uint64_t pending_ns;       /* Sampled, but not written yet. */
     int64_t owed_ns;           /* To its next samples. */
+    uint64_t balanced_ns;      /* When its clock was read for that. */
     uint64_t system_ns;        /* The kernel's count, as far as it is written. */
 
     /* What the events say at its end. That is all of its time only if it was born with them. */
@@ -122,14 +123,24 @@ static uint64_t wanted_period_ns(const struct sampled_process *process)
     return process->spool ? spool_control(process->spool)->settings.sample_period_ns : 0;
 }
 
+/* A sample from before the last balance was still unread then, so its period was never owed. */
+static int64_t take_extra_ns(struct account *account, const struct observation *seen)
+{
+    int64_t period_ns = (int64_t)seen->amount;
+    if (seen->time_ns < account->balanced_ns && account->owed_ns > 0) {
+        account->owed_ns -= MIN(account->owed_ns, period_ns);
+        return 0;
+    }
+    int64_t extra_ns = MIN(MAX(account->owed_ns, -period_ns / 4), period_ns / 2);
+    account->owed_ns -= extra_ns;
+    return extra_ns;
+}
+
 /* Ticks may come more often than this process wants samples. */
 static void take_sample(struct sampled_process *process, struct account *account,
                         const struct observation *seen)
 {
-    int64_t period_ns = (int64_t)seen->amount;
-    int64_t extra_ns = MIN(MAX(account->owed_ns, -period_ns / 4), period_ns / 2);
-    uint64_t weight_ns = (uint64_t)(period_ns + extra_ns);
-    account->owed_ns -= extra_ns;
+    uint64_t weight_ns = seen->amount + (uint64_t)take_extra_ns(account, seen);
     account->explained_ns += weight_ns;
     account->pending_ns += weight_ns;
     account->ticks++;
@@ -242,6 +253,7 @@ static void balance(struct sampled_process *process, struct account *account)
 {
     int64_t period_ns = (int64_t)process->sampling->period_ns;
     uint64_t cpu_ns = thread_cpu_ns(process->pid, account->tid);
+    account->balanced_ns = clock_monotonic_ns();
     if (cpu_ns <= account->base_ns + account->used_ns && !account->owed_ns) {
         account->has_ended |= !cpu_ns && !read_stat(process, account, &(uint64_t){ 0 });
         return;
