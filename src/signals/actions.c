@@ -124,8 +124,10 @@ static void install(int number)
     struct held *signal = &held[number];
     struct sigaction action = signal->host;
     action.sa_sigaction = handler_for_kernel(signal);
-    if (action.sa_sigaction == call_wrapped)
+    if (action.sa_sigaction == call_wrapped) {
         signal->wrapped = signal->host.sa_sigaction;
+        action.sa_flags |= SA_SIGINFO; /* On AArch64 it would get no context. */
+    }
     if (action.sa_sigaction == signal_entry) {
         action.sa_flags = SA_SIGINFO | flags_for(signal);
         /* Block libc's signals too: once we have left the alternate stack, any signal would
@@ -143,6 +145,11 @@ static bool refresh(int number)
 {
     struct sigaction present = { 0 };
     libc_sigaction(number, NULL, &present);
+    /* The kernel keeps the flags when it resets a handler, and so the one that install has added.
+     */
+    if (present.sa_handler == SIG_DFL &&
+        (held[number].host.sa_flags & (int)(SA_RESETHAND | SA_SIGINFO)) == (int)SA_RESETHAND)
+        present.sa_flags &= ~SA_SIGINFO;
     if (!is_ours(&present))
         held[number].host = present;
     return is_ours(&present);
