@@ -32,8 +32,8 @@ add_library(flyrec_flags INTERFACE)
 target_include_directories(flyrec_flags INTERFACE
   ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(flyrec_flags INTERFACE FLYREC_VERSION="${PROJECT_VERSION}"
-  FLYREC_LEAST_GLIBC_MINOR=${FLYREC_LEAST_GLIBC_MINOR})
-target_compile_options(flyrec_flags INTERFACE
+  FLYREC_LEAST_GLIBC_MINOR=${FLYREC_LEAST_GLIBC_MINOR} ${FLYREC_GLIBC_VERSIONS})
+target_compile_options(flyrec_flags INTERFACE -fsigned-char
   -fvisibility=hidden -fno-common -ffunction-sections -fdata-sections -fasynchronous-unwind-tables
   -Wmissing-prototypes -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 target_link_options(flyrec_flags INTERFACE -Wl,--gc-sections)

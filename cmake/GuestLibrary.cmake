@@ -14,7 +14,11 @@ function(find_in_compiler file result)
 endfunction()
 
 find_in_compiler(libc_nonshared.a libc_nonshared)
+find_in_compiler(libgcc.a libgcc)
 set(real_libc "")
+foreach(file ${FLYREC_LOADER_FILES})
+  find_in_compiler(${file} real_libc)
+endforeach()
 set(empty_libc "")
 foreach(file ${FLYREC_LIBC_FILES})
   find_in_compiler(${file} path)
@@ -31,7 +35,7 @@ function(link_loosely target inputs depends)
   set(script ${PROJECT_SOURCE_DIR}/cmake/LoosenImports.cmake)
   add_custom_command(OUTPUT ${stem}-loose.o ${stem}-libc.c
     COMMAND ${CMAKE_LINKER} -r --unique=.text.* -z noexecstack -o ${stem}-joined.o
-            --start-group ${inputs} ${libc_nonshared} --end-group
+            --start-group ${inputs} ${libc_nonshared} ${libgcc} --end-group
     COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DLIBC=${real_libc}
             -DLEAST_MINOR=${FLYREC_LEAST_GLIBC_MINOR}
             -DJOINED=${stem}-joined.o -DLOOSE=${stem}-loose.o -DSOURCE=${stem}-libc.c -P ${script}
@@ -41,7 +45,7 @@ function(link_loosely target inputs depends)
   add_dependencies(${target} flyrec_empty_libc)
   target_link_options(${target} PRIVATE -nodefaultlibs)
   list(JOIN empty_libc , files)
-  target_link_libraries(${target} PRIVATE -Wl,--no-as-needed,${files},--as-needed -lgcc)
+  target_link_libraries(${target} PRIVATE -Wl,--no-as-needed,${files},--as-needed)
   set_source_files_properties(${stem}-libc.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
 endfunction()
 

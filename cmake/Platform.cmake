@@ -37,3 +37,11 @@ if(NOT FLYREC_HAS_UNIFIED_GLIBC)
   list(PREPEND FLYREC_LIBC_FILES libpthread.so.0 libdl.so.2)
   set(FLYREC_LIBC_OPTIONS -lpthread -ldl)
 endif()
+
+# The versions under which conditions and timers got their present layouts.
+set(FLYREC_GLIBC_VERSIONS FLYREC_GLIBC_OF_CONDITIONS="GLIBC_2.3.2" FLYREC_GLIBC_OF_TIMERS="GLIBC_2.3.3")
+set(FLYREC_LOADER_FILES "")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  list(TRANSFORM FLYREC_GLIBC_VERSIONS REPLACE "2\\.3\\.." 2.17)
+  set(FLYREC_LOADER_FILES ld-linux-aarch64.so.1) # It has the stack protector's guard.
+endif()

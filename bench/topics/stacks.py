@@ -99,7 +99,7 @@ def openssl(algorithms: str) -> Command:
 
 
 def guesses(bench: Bench) -> Iterator[Row]:
-    report = output_of(bench.program("tests/unit/unwind_guess_test"))
+    report = output_of(bench.program("tests/unit/unwind_guess_x86_64_test"))
     for name, *counts in re.findall(r"guesses in (\S+): (\d+) right, (\d+) cut, (\d+)", report):
         right, cut, wrong = map(int, counts)
         for outcome, count in ("cut", cut), ("wrong", wrong):

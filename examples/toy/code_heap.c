@@ -60,6 +60,7 @@ void install(struct function *function, enum tier tier, const uint8_t *code, siz
     mark(function->code, size, true);
     protect(PROT_WRITE);
     memcpy(function->code, code, size);
+    __builtin___clear_cache((char *)function->code, (char *)function->code + size);
     protect(PROT_EXEC);
 
     /* The code keeps a frame pointer, which is the default rule for finding its caller. */

@@ -1,4 +1,4 @@
-/* A small JIT compiler for x86-64, to show what a runtime tells flyrec. Its language:
+/* A small JIT compiler, to show what a runtime tells flyrec. Its language:
  *
  *     program    = { "fn" name "(" [ name { "," name } ] ")" "=" expression }
  *     expression = "if" expression "then" expression "else" expression | sum { ("<" | "=") sum }
@@ -47,7 +47,7 @@ _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)
 void parse(const char *source, struct program *program);
 struct function *find_function(struct program *program, const char *name);
 
-/* generate_x86_64.c: gives the size. The code runs at any address, and keeps a frame pointer. */
+/* generate_PROCESSOR.c: gives the size. The code runs at any address, and keeps a frame pointer. */
 size_t generate(struct function *function, enum tier tier, uint8_t code[MAX_CODE]);
 
 /* code_heap.c: in place of the function's present code, which must not be running. */

@@ -24,6 +24,9 @@ SIGNAL_SAFE const void *registers_context_below_handlers(const void *ucontext);
 /* The address in a ucontext_t of the register with this DWARF number. */
 SIGNAL_SAFE uintptr_t registers_slot_in_context(uintptr_t ucontext, unsigned number);
 
+/* Where a function that starts with this context would return to. */
+SIGNAL_SAFE uintptr_t registers_return_at_entry(const void *ucontext);
+
 /* Where the ucontext_t lies, given the stack pointer that a signal handler returns with. */
 SIGNAL_SAFE uintptr_t registers_context_of_signal_frame(uintptr_t sp);
 
@@ -37,4 +40,6 @@ SIGNAL_SAFE uint64_t registers_perf_sp_and_pc(void);
 /* registers_here and registers_of_caller. */
 #if defined(__x86_64__)
 #include "arch/x86_64/registers_here.h"
+#elif defined(__aarch64__)
+#include "arch/aarch64/registers_here.h"
 #endif

@@ -5,6 +5,8 @@
 
 #include <sys/prctl.h>
 
+enum { LEAST_SCALING_TICKS = 100 };
+
 struct tick_source tick_source;
 _Atomic bool clock_avoids_counter;
 
@@ -73,7 +75,9 @@ void ticks_init(void)
     tick_source.from_counter = tick_source.are_counters =
         !clock_avoids_counter && text_equal(name, CPU_COUNTER_CLOCKSOURCE "\n");
     tick_source.origin = read_both_clocks();
-    ticks_anchor();
+    /* A slow counter must have moved before it gives a scale. */
+    while (ticks_anchor().ticks - tick_source.origin.ticks < LEAST_SCALING_TICKS)
+        continue;
 }
 
 uint64_t ticks_scale_between(struct tick_anchor from, struct tick_anchor to)

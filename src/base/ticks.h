@@ -55,3 +55,9 @@ SIGNAL_SAFE static ALWAYS_INLINE uint64_t ticks_to_ns(uint64_t span)
 {
     return ticks_scaled(span, atomic_load_explicit(&tick_source.scale, memory_order_relaxed));
 }
+
+/* Roughly, since ticks_init. Counters run at anything from 19 MHz to several GHz. */
+SIGNAL_SAFE static ALWAYS_INLINE uint64_t ticks_elapsed_ns(void)
+{
+    return ticks_to_ns(ticks_now() - tick_source.origin.ticks);
+}

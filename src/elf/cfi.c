@@ -24,8 +24,11 @@ bool cfi_rule_of_row(const struct cfi_row *row, uint64_t address, struct cfi_rul
                     ? cfi_expression_cfa(cfi_row_expression(row, row->cfa), address)
                     : (struct cfi_cfa){ .base = (uint8_t)row->cfa.base, .offset = row->cfa.offset };
     /* Some other code is marked as a signal frame too, but has its own layout. Only a rule shaped
-     * like that of the kernel's signal trampoline is accepted. */
-    rule->is_signal_frame = row->is_signal_frame && rule->cfa.indirect && rule->cfa.base == CFI_SP;
+     * like that of the signal trampoline is accepted: glibc's, or before Linux 5.8 the vDSO's. */
+    rule->is_signal_frame =
+        row->is_signal_frame &&
+        (CPU_HAS_LINK_REGISTER ? rule->cfa.base == CFI_FP && !rule->cfa.offset
+                               : rule->cfa.indirect && rule->cfa.base == CFI_SP);
     return rule->cfa.base < CFI_REGISTERS && fit_place(row, CFI_PC, &rule->pc) &&
            fit_place(row, CFI_SP, &rule->sp) && fit_place(row, CFI_FP, &rule->fp);
 }

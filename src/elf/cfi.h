@@ -22,6 +22,8 @@ struct cfi_tables {
     size_t index_count;
 };
 
+enum { CFI_WORD = sizeof(uint64_t) };
+
 enum cfi_how {
     CFI_SAME,        /* Untouched; for the stack pointer, equal to the CFA. */
     CFI_UNDEFINED,   /* For the return address, this marks the root of a stack. */
@@ -54,8 +56,9 @@ struct cfi_cfa {
 struct cfi_rule {
     struct cfi_cfa cfa;
     struct cfi_place pc, sp, fp;
-    uint16_t is_signal_frame; /* The stack pointer points to a ucontext_t. */
-    uint16_t is_frameless;    /* The other registers are known to be the caller's still. */
+    uint16_t is_signal_frame; /* The stack pointer points to the kernel's frame. */
+    bool is_frameless;        /* The other registers are known to be the caller's still. */
+    bool is_vague;            /* The frame may reach above this CFA. */
 };
 
 enum cfi_status {
@@ -71,6 +74,16 @@ SIGNAL_SAFE enum cfi_status cfi_find_rule(const struct cfi_tables *tables, uint6
 /* The rule of a function that has `depth` bytes on the stack below its return address. */
 SIGNAL_SAFE static inline struct cfi_rule cfi_rule_at_depth(int32_t depth)
 {
-    return (struct cfi_rule){ .cfa = { .base = CFI_SP, .offset = depth + CPU_CALL_BYTES },
-                              .pc = { .how = CFI_AT_CFA, .offset = -CPU_CALL_BYTES } };
+    return (struct cfi_rule){ .cfa = { .base = CFI_SP, .offset = depth + CFI_WORD },
+                              .pc = { .how = CFI_AT_CFA, .offset = -CFI_WORD } };
+}
+
+/* The rule at a function's first instruction. */
+SIGNAL_SAFE static inline struct cfi_rule cfi_rule_at_entry(void)
+{
+#if CPU_HAS_LINK_REGISTER
+    return (struct cfi_rule){ .cfa.base = CFI_SP, .pc = { CFI_IN_REGISTER, CFI_LINK, 0 } };
+#else
+    return cfi_rule_at_depth(0);
+#endif
 }

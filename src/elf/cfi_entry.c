@@ -141,7 +141,7 @@ static bool read_augmentation(struct cfi_cursor letters, struct cfi_cursor *in,
             cfi_byte(&data);
         else if (letter == 'S')
             entry->is_signal_frame = true;
-        else
+        else if (letter != 'B' && letter != 'G') /* AArch64's second key, and its tagged stack. */
             return false;
     }
     return !data.failed;

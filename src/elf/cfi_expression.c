@@ -4,7 +4,8 @@
 
 static bool accept_register(struct cfi_cursor *in, uint8_t *number, int32_t *offset)
 {
-    if (in->at == in->end || *in->at < OP_BREG0 || *in->at >= OP_BREG0 + CFI_REGISTERS)
+    if (in->at == in->end || *in->at < OP_BREG0 ||
+        *in->at >= OP_BREG0 + MIN((int)CFI_REGISTERS, OP_FAMILY))
         return false;
     *number = cfi_byte(in) - OP_BREG0;
     *offset = cfi_narrow(in, cfi_sleb(in));

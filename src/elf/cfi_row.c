@@ -29,6 +29,8 @@ enum instruction {
     CFA_VAL_OFFSET = 0x14,
     CFA_VAL_OFFSET_SF = 0x15,
     CFA_VAL_EXPRESSION = 0x16,
+    CFA_NEGATE_RA_STATE_WITH_PC = 0x2c,
+    CFA_NEGATE_RA_STATE = 0x2d,
     CFA_GNU_ARGS_SIZE = 0x2e,
     CFA_GNU_NEGATIVE_OFFSET = 0x2f,
     /* These three carry an operand in their low bits. */
@@ -156,6 +158,8 @@ static bool execute(struct machine *machine, uint8_t instruction)
     uint8_t operand = instruction & CFA_OPERAND;
     switch (instruction > CFA_OPERAND ? instruction - operand : instruction) {
     case CFA_NOP:
+    case CFA_NEGATE_RA_STATE: /* A signature is taken off whether or not there is one. */
+    case CFA_NEGATE_RA_STATE_WITH_PC:
         break;
     case CFA_SET_LOC:
         machine->location = cfi_read_pointer(machine->tables, in, machine->entry->pointer_encoding);
@@ -225,6 +229,18 @@ static bool run(struct machine *machine, struct cfi_cursor program)
     }
 }
 
+/* The entry of glibc's lazy binder leaves out the two words that the PLT has pushed, of which the
+ * second is the link register. */
+static void take_in_pushed_link(struct cfi_row *row, struct cfi_place link)
+{
+    if (link.how != CFI_AT_CFA || link.offset != CFI_WORD || row->cfa.how != CFI_IN_REGISTER)
+        return;
+    row->cfa.offset = (int32_t)((uint32_t)row->cfa.offset + 2 * CFI_WORD);
+    for (struct cfi_place *place = row->places; place < row->places + CFI_REGISTERS; place++)
+        if (place->how == CFI_AT_CFA)
+            place->offset = (int32_t)((uint32_t)place->offset - 2 * CFI_WORD);
+}
+
 enum cfi_status cfi_find_row(const struct cfi_tables *tables, uint64_t address, struct cfi_row *row)
 {
     struct cfi_entry entry;
@@ -246,6 +262,8 @@ enum cfi_status cfi_find_row(const struct cfi_tables *tables, uint64_t address, 
     if (!run(&machine, entry.program))
         return CFI_UNUSABLE;
 
+    if (CPU_HAS_LINK_REGISTER)
+        take_in_pushed_link(row, row->places[entry.return_register]);
     struct cfi_place *pc = &row->places[CFI_PC];
     *pc = row->places[entry.return_register];
     if (pc->how == CFI_SAME && entry.return_register != CFI_PC)

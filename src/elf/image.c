@@ -1,5 +1,6 @@
 #include "elf/image.h"
 
+#include "arch/cpu.h"
 #include "base/heap.h"
 #include "elf/fingerprint.h"
 
@@ -33,6 +34,18 @@ static void find_build_id(struct elf_image *image, const Elf64_Phdr *segment)
     }
 }
 
+/* A spool may come from the other processor, and its frames need names too. */
+static bool is_readable(const Elf64_Ehdr *header)
+{
+    return header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB &&
+           (header->e_machine == EM_X86_64 || header->e_machine == EM_AARCH64);
+}
+
+bool elf_is_native(const Elf64_Ehdr *header)
+{
+    return is_readable(header) && header->e_machine == CPU_ELF_MACHINE;
+}
+
 int elf_image_open(struct elf_image *image, const struct elf_source *source)
 {
     *image = (struct elf_image){ 0 };
@@ -41,7 +54,7 @@ int elf_image_open(struct elf_image *image, const struct elf_source *source)
         return -ENOEXEC;
     Elf64_Ehdr header;
     memcpy(&header, first, sizeof header);
-    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || !elf_is_native(&header) ||
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || !is_readable(&header) ||
         header.e_phentsize != sizeof(Elf64_Phdr) || header.e_phnum > MAX_SEGMENTS)
         return -ENOEXEC;
 

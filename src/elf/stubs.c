@@ -1,5 +1,7 @@
 #include "elf/stubs.h"
 
+#include "elf/stub_code.h"
+
 enum { LONGEST_STUB = 32, MAX_RELOCATIONS = 16384 };
 
 static uint64_t slot_of_stub(const struct elf_image *image, const struct elf_tables *tables,
@@ -12,7 +14,7 @@ static uint64_t slot_of_stub(const struct elf_image *image, const struct elf_tab
             continue;
         uint64_t start = address - (address - stubs->address) % stubs->stub_size;
         if (elf_image_read_at(image, start, code, stubs->stub_size))
-            return elf_stub_slot(code, stubs->stub_size, start);
+            return elf_stub_slot(image->header.e_machine, code, stubs->stub_size, start);
     }
     return 0;
 }

@@ -2,9 +2,11 @@
  * of an argument takes both branches. Jumps only go forward: one pass in order sees every path. */
 #include "host/seccomp.h"
 
+#include "arch/cpu.h"
 #include "base/heap.h"
 #include "unwind/memory.h"
 
+#include <linux/audit.h>
 #include <linux/seccomp.h>
 
 /* The accumulator as an instruction is reached. */
@@ -77,7 +79,7 @@ static struct value compute(const struct walk *walk, struct sock_filter step, st
     if (loads && step.k == offsetof(struct seccomp_data, nr))
         return (struct value){ KNOWN, walk->call };
     if (loads && step.k == offsetof(struct seccomp_data, arch))
-        return (struct value){ KNOWN, seccomp_architecture };
+        return (struct value){ KNOWN, CPU_AUDIT_ARCHITECTURE };
     if (step.code == (BPF_ALU | BPF_AND | BPF_K))
         return (struct value){ value.state, value.number & step.k };
     return (struct value){ UNKNOWN, 0 };

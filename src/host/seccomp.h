@@ -21,6 +21,5 @@ SIGNAL_UNSAFE enum verdict seccomp_verdict(const struct sock_filter *code, size_
 /* `program` is as the host passes it: one that the kernel could not read harms nothing. */
 SIGNAL_UNSAFE enum seccomp_harm seccomp_judge(const struct sock_fprog *program);
 
-/* For this processor. Lists end with -1. */
-extern const uint32_t seccomp_architecture;
+/* Each ends with -1. */
 extern const int seccomp_vital_calls[], seccomp_host_thread_calls[], seccomp_own_thread_calls[];

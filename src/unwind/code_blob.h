@@ -1,6 +1,7 @@
 /* A piece of generated code that a runtime has registered. */
 #pragma once
 
+#include "elf/cfi.h"
 #include "frames/frame_note.h"
 
 #include <stdatomic.h>
@@ -39,8 +40,8 @@ struct code_blob {
     bool is_stub;
     bool is_remainder;   /* Other code has taken some of its bytes. */
     bool is_only_listed; /* See code_list in jit/code_registry.h. */
-    _Atomic uint8_t
-        first_push; /* Found by the first walk that needs it; see arch/NAME/unwind/jit_rules.c. */
+    /* Found by the first walk that needs it; see arch/NAME/unwind/jit_rules.c. */
+    _Atomic uint8_t first_push;
 
     /* The name, the guest name and the compiler, each with a NUL; then, for UNWIND_BY_EH_FRAME, a
      * struct code_eh_frame that is not aligned, and its bytes. */
@@ -80,6 +81,10 @@ SIGNAL_SAFE static inline const char *code_blob_eh_frame(const struct code_blob 
 {
     return code_blob_compiler(blob) + blob->compiler_size + 1;
 }
+
+/* For UNWIND_BY_EH_FRAME. */
+SIGNAL_SAFE bool code_blob_find_rule(const struct code_blob *blob, uintptr_t address,
+                                     struct cfi_rule *rule);
 
 /* Its frames, innermost first: the guest's, if it has one, inlined in the host's. Returns how many.
  */

@@ -2,6 +2,7 @@
  * which say where a file is believed to be loaded. */
 #pragma once
 
+#include "arch/cpu.h"
 #include "frames/frame.h"
 #include "unwind/memory.h"
 
@@ -57,7 +58,8 @@ SIGNAL_SAFE static inline placement modules_placement_in(unsigned slot)
 
 SIGNAL_SAFE static inline unsigned placement_id(placement place)
 {
-    return frame_module(place + FRAME_INTERRUPTED);
+    /* A bias may be negative, and the stack lies above the highest. */
+    return frame_module(place + MIN(CPU_ADDRESS_LIMIT, frame_make(1, 0) - 16 * MIB));
 }
 
 SIGNAL_SAFE static inline uintptr_t placement_bias(placement place)

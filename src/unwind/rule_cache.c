@@ -4,15 +4,11 @@ _Static_assert(MAX_PLACEMENTS == 1 << (64 - RULE_SLOT_SHIFT), "every slot number
 
 LARGE_STATIC struct rule_cache own_rules;
 
-static bool pack_fp(struct cfi_place place, packed_rule *packed)
+/* Stores a distance as words, if there are `most` at most. */
+static bool pack_words(int64_t bytes, int64_t most, unsigned shift, packed_rule *packed)
 {
-    if (place.how == CFI_SAME)
-        return true;
-    if (place.how != CFI_AT_CFA || place.offset >= 0 || place.offset < -8 * UINT8_MAX ||
-        place.offset % 8)
-        return false;
-    *packed |= (uint64_t)(-place.offset / 8) << RULE_FP_SHIFT;
-    return true;
+    *packed |= (uint64_t)(bytes / CFI_WORD) << shift;
+    return bytes >= 0 && bytes <= most * CFI_WORD && bytes % CFI_WORD == 0;
 }
 
 static bool pack_common(const struct cfi_rule *rule, packed_rule *packed)
@@ -22,12 +18,17 @@ static bool pack_common(const struct cfi_rule *rule, packed_rule *packed)
         *packed = RULE_ROOT;
         return true;
     }
+    int64_t distance = (int64_t)cfa->offset + rule->pc.offset;
+    int64_t pc_end = (int64_t)rule->pc.offset + CFI_WORD;
     if ((cfa->base != CFI_SP && cfa->base != CFI_FP) || cfa->scale || cfa->indirect ||
-        cfa->offset < CPU_CALL_BYTES || rule->pc.how != CFI_AT_CFA ||
-        rule->pc.offset != -CPU_CALL_BYTES || rule->sp.how != CFI_SAME || rule->is_signal_frame)
+        distance < 0 || rule->pc.how != CFI_AT_CFA || rule->sp.how != CFI_SAME ||
+        rule->is_signal_frame)
         return false;
-    *packed = (uint32_t)(cfa->offset - CPU_CALL_BYTES) | (cfa->base == CFI_FP ? RULE_FROM_FP : 0);
-    return pack_fp(rule->fp, packed);
+    *packed = (uint32_t)distance | (cfa->base == CFI_FP ? RULE_FROM_FP : 0);
+    return pack_words(-pc_end, MAX_WORDS_ABOVE, RULE_ABOVE_SHIFT, packed) &&
+           (rule->fp.how == CFI_SAME ||
+            (rule->fp.how == CFI_AT_CFA && rule->fp.offset < pc_end &&
+             pack_words(pc_end - rule->fp.offset, MAX_FP_WORDS, RULE_FP_SHIFT, packed)));
 }
 
 static bool pack_rare(struct rule_cache *cache, const struct cfi_rule *rule, packed_rule *packed)
@@ -73,10 +74,13 @@ void rule_cache_unpack(const struct rule_cache *cache, packed_rule packed, struc
         *rule = cache->rare_rules[(uint32_t)packed].rule;
         return;
     }
-    *rule = cfi_rule_at_depth((int32_t)(uint32_t)packed);
+    int32_t above = (int32_t)rule_bytes_above(packed);
+    int32_t words = (int32_t)rule_fp_words(packed);
+    *rule = cfi_rule_at_depth((int32_t)(uint32_t)packed + above);
+    rule->pc.offset -= above;
     rule->cfa.base = packed & RULE_FROM_FP ? CFI_FP : CFI_SP;
-    uint8_t words = (uint8_t)(packed >> RULE_FP_SHIFT);
-    rule->fp = (struct cfi_place){ .how = words ? CFI_AT_CFA : CFI_SAME, .offset = -8 * words };
+    if (words)
+        rule->fp = (struct cfi_place){ .how = CFI_AT_CFA, .offset = -above - CFI_WORD * words };
     if (packed & RULE_ROOT)
         rule->pc.how = CFI_UNDEFINED;
 }

@@ -11,7 +11,8 @@
 
 /* Bits 63-52: placement slot.
  * Bits 51-48: the flags below.
- * Bits 39-32: how many words below the CFA CFI_FP is saved, or 0.
+ * Bits 47-36: how many words of the frame lie above the return address.
+ * Bits 35-32: how many words below the end of the return address CFI_FP is saved, or 0.
  * Bits 31-0:  the return address's distance from the base register; or, with RULE_RARE, the index
  *             of the full rule. */
 typedef uint64_t packed_rule;
@@ -21,7 +22,8 @@ typedef uint64_t packed_rule;
 #define RULE_UNLOADABLE (UINT64_C(1) << 50)
 #define RULE_ROOT (UINT64_C(1) << 51)
 
-enum { RULE_FP_SHIFT = 32, RULE_SLOT_SHIFT = 52 };
+enum { RULE_FP_SHIFT = 32, RULE_ABOVE_SHIFT = 36, RULE_SLOT_SHIFT = 52 };
+enum { MAX_FP_WORDS = 15, MAX_WORDS_ABOVE = CPU_HAS_LINK_REGISTER ? 4095 : 0 };
 enum { RULE_SETS = 4096, RULE_WAYS = 2, MAX_RARE_RULES = 512 };
 
 struct rule_entry {
@@ -42,6 +44,16 @@ struct rule_cache {
 
 /* This process's, for modules_placements. */
 extern struct rule_cache own_rules __attribute__((visibility("hidden")));
+
+SIGNAL_SAFE static ALWAYS_INLINE uintptr_t rule_fp_words(packed_rule rule)
+{
+    return rule >> RULE_FP_SHIFT & MAX_FP_WORDS;
+}
+
+SIGNAL_SAFE static ALWAYS_INLINE uintptr_t rule_bytes_above(packed_rule rule)
+{
+    return (rule >> RULE_ABOVE_SHIFT & MAX_WORDS_ABOVE) * CFI_WORD;
+}
 
 struct cached_rule {
     packed_rule rule;

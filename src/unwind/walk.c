@@ -50,6 +50,20 @@ static enum cfi_status find_row(struct address_space *space, const struct module
     return status;
 }
 
+NOINLINE bool walker_look_up(struct walker *walker, uintptr_t address,
+                             struct function_extent *function, struct cfi_rule *rule)
+{
+    struct module_site site;
+    struct cfi_row row;
+    if (!walker->space->find_module(walker->space, address, &site, NULL))
+        return false;
+    uintptr_t bias = placement_bias(site.placement);
+    if (find_row(walker->space, &site, address - bias, &row) != CFI_FOUND)
+        return false;
+    *function = (struct function_extent){ bias + row.start, row.length };
+    return cfi_rule_of_row(&row, address - bias, rule);
+}
+
 NOINLINE bool walker_is_other_function(struct walker *walker, uintptr_t function)
 {
     struct module_site site;
@@ -63,8 +77,8 @@ NOINLINE bool walker_is_other_function(struct walker *walker, uintptr_t function
 
 void walker_add_frame(struct walker *walker, placement place, uintptr_t address)
 {
-    walker->out[walker->count++] =
-        (place + address) | (walker->interrupted ? FRAME_INTERRUPTED : 0);
+    walker->out[walker->count++] = (place ? place + address : frame_make(0, address)) |
+                                   (walker->interrupted ? FRAME_INTERRUPTED : 0);
 }
 
 static bool find_site(struct walker *walker, uintptr_t address, struct module_site *site)
@@ -169,7 +183,7 @@ static NOINLINE bool resolve_in_code(struct walker *walker, uintptr_t address,
             *has_rule && walker_add_noted(walker, frame_of_note(&frames[i]), &frames[i], i == 0);
     if (*has_rule && blob->is_stub && blob->unwind == UNWIND_BY_FRAME_POINTER &&
         walker_is_frameless(walker, blob->start))
-        *rule = cfi_rule_at_depth(0);
+        *rule = cfi_rule_at_entry();
     else
         *has_rule = *has_rule && walker_rule_for_code(walker, blob, rule);
     code_index_leave(walker->space->code, side);
@@ -205,7 +219,7 @@ static NOINLINE bool take_general_step(struct walker *walker)
 {
     uintptr_t address = walker->pc - !walker->interrupted;
     walker->end = WALK_NO_RULE;
-    if (address < MIN_PAGE_BYTES || address >= FRAME_INTERRUPTED) {
+    if (address < MIN_PAGE_BYTES || address >= CPU_ADDRESS_LIMIT) {
         walker->end = is_coroutines_start(walker) ? WALK_ROOT : WALK_NO_RULE;
         return false;
     }
@@ -216,8 +230,10 @@ static NOINLINE bool take_general_step(struct walker *walker)
     struct cfi_rule rule;
     struct cached_rule cached;
     bool has_rule;
+#if !CPU_HAS_LINK_REGISTER
     if (unlikely(walker->searched.count))
         walker_check_searched_frame(walker);
+#endif
     const struct runtime *runtime;
     const struct code_index *code = walker->space->code;
     if (!walker->others && find_cached_rule(walker, address, &cached)) {
@@ -291,15 +307,17 @@ READS_FOREIGN_MEMORY static ALWAYS_INLINE bool take_quick_steps(struct walker *w
         if (unlikely(slot > last_word))
             break;
         *out++ = found.placement + pc - 1;
-        pc = memory_word(slot);
+        uintptr_t saved_pc = memory_word(slot);
+        pc = cpu_return_address(saved_pc);
         sp = slot + sizeof(uintptr_t);
-        uintptr_t fp_words = (uint8_t)(rule >> RULE_FP_SHIFT);
+        uintptr_t fp_words = rule_fp_words(rule);
         /* No branch here, since the processor could not predict it. */
         uintptr_t saves_fp = -(uintptr_t)(fp_words != 0);
         fp_slot ^= (fp_slot ^ (sp - fp_words * sizeof(uintptr_t))) & saves_fp;
+        sp += rule_bytes_above(rule);
         if (memo) {
             memo->offsets[noted] = (uint32_t)(slot - memo->sp);
-            memo->values[noted++] = pc;
+            memo->values[noted++] = saved_pc;
         }
     }
 
@@ -316,7 +334,7 @@ READS_FOREIGN_MEMORY static ALWAYS_INLINE bool take_quick_steps(struct walker *w
 
 READS_FOREIGN_MEMORY static NOINLINE bool walk_cached_frames(struct walker *walker)
 {
-    if (walker->interrupted || walker->sp < walker->readable_start ||
+    if (walker->interrupted || walker_has_vague_sp(walker) || walker->sp < walker->readable_start ||
         walker->sp >= walker->readable_end)
         return false;
     return walker->memo ? take_quick_steps(walker, walker->memo) : take_quick_steps(walker, NULL);
@@ -326,7 +344,7 @@ static void forget_frames(struct walker *walker)
 {
     walker->count = walker->certain_count = walker->wants_others = 0;
     walker->runtime_mark = walker->searched.count = 0;
-    walker->has_lost_frames = false;
+    walker->has_lost_frames = walker->has_vague_sp = false;
     if (walker->notes) {
         walker->notes->next = walker->notes->start;
         walker->notes->is_full = false;

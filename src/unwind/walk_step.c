@@ -98,7 +98,7 @@ void walker_move(struct walker *walker, uintptr_t pc, uintptr_t sp, struct lazy_
     walker->fp = fp;
     walker->context = 0;
     walker->given = NULL;
-    walker->interrupted = false;
+    walker->interrupted = walker->has_vague_sp = false;
 }
 
 static bool leave_signal_frame(struct walker *walker)
@@ -108,6 +108,7 @@ static bool leave_signal_frame(struct walker *walker)
     walker->context = context;
     walker->given = NULL;
     walker->interrupted = true;
+    walker->has_vague_sp = false;
     walker->fp = saved_at(registers_slot_in_context(context, CFI_FP));
     return walker_read(walker, registers_slot_in_context(context, CFI_PC), &walker->pc) &&
            walker_read(walker, registers_slot_in_context(context, CFI_SP), &walker->sp);
@@ -131,8 +132,22 @@ static bool climb(struct walker *walker, struct lazy_register pc, struct lazy_re
         walker->end = WALK_OFF_STACK;
         return false;
     }
-    walker_move(walker, caller_pc, caller_sp, fp, others);
+    walker_move(walker, cpu_return_address(caller_pc), caller_sp, fp, others);
     return true;
+}
+
+/* A function that saves the frame pointer beside its return address has it point there, and the
+ * rule says how far that is from the stack pointer. */
+static void settle_sp(struct walker *walker, const struct cfi_rule *rule)
+{
+    enum { MAX_UNSEEN_BYTES = 1 << 20 };
+    uintptr_t fp;
+    if (rule->cfa.base != CFI_SP || rule->pc.how != CFI_AT_CFA || rule->fp.how != CFI_AT_CFA ||
+        rule->pc.offset != rule->fp.offset + CFI_WORD || !walker_register(walker, CFI_FP, &fp))
+        return;
+    uintptr_t sp = fp - (uintptr_t)rule->fp.offset - (uintptr_t)rule->cfa.offset;
+    if (sp - walker->sp < MAX_UNSEEN_BYTES)
+        walker->sp = sp;
 }
 
 bool walker_step(struct walker *walker, const struct cfi_rule *rule)
@@ -145,16 +160,24 @@ bool walker_step(struct walker *walker, const struct cfi_rule *rule)
         return leave_signal_frame(walker);
 
     uintptr_t cfa;
+    if (walker_has_vague_sp(walker))
+        settle_sp(walker, rule);
     if (!find_cfa(walker, &rule->cfa, &cfa))
         return false;
     struct lazy_register pc = locate(walker, rule->pc, cfa, CFI_PC);
+#if CPU_HAS_LINK_REGISTER
+    if (pc.slot == REGISTER_LOST && walker->given)
+        return walker_step_without_link(walker, cfa);
+#endif
     struct lazy_register sp = locate(walker, rule->sp, cfa, CFI_SP);
     struct lazy_register fp = locate(walker, rule->fp, cfa, CFI_FP);
     bool keeps_others = walker->others && rule->is_frameless;
     for (unsigned i = 0; keeps_others && i < CFI_REGISTERS; i++)
         walker->others[i] = walker_locate(walker, i);
-    return climb(walker, pc, sp, fp, keeps_others ? walker->others : NULL,
-                 may_stay(walker, rule->pc, rule->sp));
+    bool goes_on = climb(walker, pc, sp, fp, keeps_others ? walker->others : NULL,
+                         may_stay(walker, rule->pc, rule->sp));
+    walker->has_vague_sp = rule->is_vague;
+    return goes_on;
 }
 
 SIGNAL_SAFE static bool read_register(void *walker, unsigned number, uintptr_t *value)

@@ -29,6 +29,7 @@ struct walker {
     uintptr_t context;                /* The ucontext_t of an interrupted frame, or 0. */
     const struct register_set *given; /* The first frame's registers, or NULL. */
     bool interrupted;
+    bool has_vague_sp; /* The callee's rule was vague, so the frame may begin above `sp`. */
     /* The other registers, by number. They are followed only in a second walk, and only as far as
      * the frame that asked for one. Otherwise this is NULL. */
     struct lazy_register *others;
@@ -62,6 +63,18 @@ SIGNAL_SAFE static inline bool walker_is_lost(const struct walker *walker)
     return walker->end == WALK_NO_RULE || walker->end == WALK_OFF_STACK;
 }
 
+SIGNAL_SAFE static inline bool walker_has_vague_sp(const struct walker *walker)
+{
+    return CPU_HAS_LINK_REGISTER && walker->has_vague_sp;
+}
+
+/* The frames after those that it has now count only if they lead to the root. */
+SIGNAL_SAFE static inline void walker_doubt(struct walker *walker)
+{
+    if (!walker->certain_count)
+        walker->certain_count = walker->count;
+}
+
 SIGNAL_SAFE static inline bool walker_read_bytes(const struct walker *walker, void *to,
                                                  uintptr_t from, size_t size)
 {
@@ -78,6 +91,14 @@ SIGNAL_SAFE void walker_add_frame(struct walker *walker, placement place, uintpt
 SIGNAL_SAFE bool walker_add_noted(struct walker *walker, raw_frame frame,
                                   const struct frame_description *description, bool is_innermost);
 
+struct function_extent {
+    uintptr_t start, length;
+};
+
+/* What the tables say of any address in a module. */
+SIGNAL_SAFE bool walker_look_up(struct walker *walker, uintptr_t address,
+                                struct function_extent *function, struct cfi_rule *rule);
+
 /* Whether this function has an unwind entry, which the current code lacks. */
 SIGNAL_SAFE bool walker_is_other_function(struct walker *walker, uintptr_t function);
 
@@ -86,29 +107,11 @@ SIGNAL_SAFE bool walker_is_other_function(struct walker *walker, uintptr_t funct
 /* What the call before this address leads to; 0 if that goes through a pointer. */
 SIGNAL_SAFE uintptr_t walker_direct_callee(const struct walker *walker, uintptr_t return_address);
 
-struct prologue {
-    uintptr_t bytes;    /* Of the frame, below the return address. */
-    uintptr_t below_fp; /* The part that is below the frame pointer. */
-    bool has_fp, has_ended;
-};
-
-/* How much a function's first instructions take of the stack, up to the current pc at most. */
-SIGNAL_SAFE struct prologue walker_measure_prologue(const struct walker *walker,
-                                                    uintptr_t function);
-
-/* The most of the stack that a function's instructions can take; UINTPTR_MAX if that is not known.
- */
-SIGNAL_SAFE uintptr_t walker_stack_taken(const struct walker *walker, uintptr_t function,
-                                         uintptr_t length);
-
 /* arch/NAME/unwind/jit_rules.c */
 
 struct code_blob;
 SIGNAL_SAFE bool walker_rule_for_code(struct walker *walker, struct code_blob *blob,
                                       struct cfi_rule *rule);
-
-/* Whether these instructions only take the frame down, and then return. */
-SIGNAL_SAFE bool walker_rule_in_epilogue(const uint8_t *bytes, size_t size, struct cfi_rule *rule);
 
 /* walk_bounds.c */
 
@@ -143,15 +146,14 @@ SIGNAL_SAFE void walker_move(struct walker *walker, uintptr_t pc, uintptr_t sp,
  * one and whose function starts at that address. */
 SIGNAL_SAFE void walker_recover_fp(struct walker *walker, uintptr_t function, uintptr_t length);
 
+#if CPU_HAS_LINK_REGISTER
+/* Nor does it give the link register. This steps out of a function that has not saved that. */
+SIGNAL_SAFE bool walker_step_without_link(struct walker *walker, uintptr_t cfa);
+#else
 /* The search may have found a stale frame. Its chain of callers then passes through the true one,
  * as a call of the function where there is a frame of another. If so, this drops that chain. */
 SIGNAL_SAFE void walker_check_searched_frame(struct walker *walker);
-
-/* arch/NAME/unwind/emulate.c */
-
-/* Follows the instructions up to the function's return, and moves to the caller if that is a call
- * site. Otherwise it changes nothing. */
-SIGNAL_SAFE bool walker_step_by_emulation(struct walker *walker);
+#endif
 
 /* arch/NAME/unwind/guess.c */
 

@@ -119,7 +119,7 @@ refused() {
     go_on
     finish_both
     assert_equal "$(value_of short target.out)" 0
-    assert_holds "$(<said)" 'cut a write short'
+    assert_holds "$(<said)" 'cut a system call short'
 }
 
 @test "Thread.print stops a running thread only when it is told to" {

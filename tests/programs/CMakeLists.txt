@@ -5,6 +5,11 @@ add_compile_options(-O2 -fomit-frame-pointer)
 add_link_options(-pthread -Wl,--build-id)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+set(tls_descriptors -mtls-dialect=gnu2)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  list(FILTER sources EXCLUDE REGEX "/(lister|switching)\\.c$") # Much of these is machine code.
+  set(tls_descriptors -mtls-dialect=desc)
+endif()
 foreach(source ${sources})
   cmake_path(GET source STEM name)
   if(name MATCHES "^lib")
@@ -42,7 +47,7 @@ target_link_libraries(program_tracer-linked PRIVATE -Wl,--no-as-needed program_l
 set_target_properties(program_tracer-linked PROPERTIES
   OUTPUT_NAME tracer-linked EXPORT_COMPILE_COMMANDS OFF)
 add_library(program_libtracer-desc SHARED libtracer.c)
-target_compile_options(program_libtracer-desc PRIVATE -mtls-dialect=gnu2)
+target_compile_options(program_libtracer-desc PRIVATE ${tls_descriptors})
 set_target_properties(program_tracer-own PROPERTIES
   OUTPUT_NAME tracer-own ENABLE_EXPORTS ON EXPORT_COMPILE_COMMANDS OFF)
 set_target_properties(program_libtracer-desc PROPERTIES

@@ -1,6 +1,8 @@
 /* Work that is measured by the thread's own CPU clock, so that a loaded machine changes nothing. */
 #pragma once
 
+#include "machine.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,8 +17,6 @@
 
 /* After a last call, so that it does not become a jump. */
 #define KEEP_FRAME() __asm__ volatile("" ::: "memory")
-
-#define INLINED static inline __attribute__((always_inline))
 
 INLINED double clock_ms(clockid_t clock)
 {
@@ -39,7 +39,7 @@ INLINED void work_a_little(void)
 
 struct stint {
     double end_ms;
-    unsigned long long next_look; /* By the processor's counter, which runs at 1 GHz or more. */
+    unsigned long long next_look; /* By read_counter. */
 };
 
 /* Reading a CPU clock lets the scheduler end the time slice there and then. A thread that does so
@@ -47,7 +47,7 @@ struct stint {
  */
 INLINED int stint_goes_on(struct stint *stint)
 {
-    unsigned long long now = __builtin_ia32_rdtsc();
+    unsigned long long now = read_counter();
     if (now < stint->next_look)
         return 1;
     double left_ms = stint->end_ms - thread_ms();

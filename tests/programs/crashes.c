@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -66,7 +65,7 @@ FRAME static void crash(const char *how)
     else if (strcmp(how, "illegal") == 0)
         __builtin_trap();
     else if (strcmp(how, "trap") == 0)
-        __asm__ volatile("int3");
+        __asm__ volatile(BREAKPOINT);
     else if (strcmp(how, "bus") == 0)
         touch((uintptr_t)mmap((void *)0x10000000, 4096, PROT_WRITE, MAP_SHARED,
                               memfd_create("empty", 0), 0));
@@ -92,16 +91,16 @@ static int watch(const char *how)
     }
     int status;
     siginfo_t info = { 0 };
-    struct user_regs_struct registers = { 0 };
+    struct __ptrace_syscall_info stop = { 0 };
     while (waitpid(child, &status, 0) == child && WIFSTOPPED(status)) {
         REQUIRE(ptrace(PTRACE_GETSIGINFO, child, NULL, &info) == 0);
-        REQUIRE(ptrace(PTRACE_GETREGS, child, NULL, &registers) == 0);
+        REQUIRE(ptrace(PTRACE_GET_SYSCALL_INFO, child, sizeof stop, &stop) > 0);
         REQUIRE(ptrace(PTRACE_CONT, child, NULL, (void *)(long)WSTOPSIG(status)) == 0);
     }
     printf("status %x, signal %d, code %d, ", (unsigned)status, info.si_signo, info.si_code);
     printf("address in page %lx, instruction in page %llx\n",
            info.si_code > 0 ? (uintptr_t)info.si_addr % 4096 : (uintptr_t)(info.si_pid - child),
-           registers.rip % 4096);
+           (unsigned long long)stop.instruction_pointer % 4096);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 0;
 }
 

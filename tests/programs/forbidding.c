@@ -37,13 +37,8 @@ static void counter(void)
 /* No interposer sees this one. */
 static void counter_unseen(void)
 {
-    long result = SYS_prctl;
     before();
-    __asm__ volatile("syscall"
-                     : "+a"(result)
-                     : "D"(PR_SET_TSC), "S"(PR_TSC_SIGSEGV)
-                     : "rcx", "r11", "memory");
-    REQUIRE(result == 0);
+    REQUIRE(raw_call(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV, 0, 0) == 0);
     meanwhile();
 }
 
@@ -83,8 +78,7 @@ static void dispatch(void)
     meanwhile();
     if (exempt_size)
         usleep(30000);
-    long result = SYS_getppid;
-    __asm__ volatile("syscall" : "+a"(result) : : "rcx", "r11", "memory");
+    raw_call(SYS_getppid, 0, 0, 0, 0);
     REQUIRE(prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0L, 0L, 0L) == 0);
     printf("%d traps\n", traps);
     after();

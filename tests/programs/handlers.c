@@ -267,9 +267,8 @@ static atomic_bool is_parked;
 /* By a raw call, which sees flyrec's stack. */
 static void *kernels_stack(void)
 {
-    long result = SYS_sigaltstack;
     stack_t stack = { 0 };
-    __asm__ volatile("syscall" : "+a"(result) : "D"(0L), "S"(&stack) : "rcx", "r11", "memory");
+    raw_call(SYS_sigaltstack, 0, (long)&stack, 0, 0);
     return stack.ss_sp;
 }
 

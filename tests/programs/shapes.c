@@ -71,12 +71,7 @@ FRAME static void via_signal(void)
 /* Past the interposers, so that the sample's signal is held back too. */
 INLINED void set_mask(uint64_t mask)
 {
-    register long size __asm__("r10") = sizeof mask;
-    long number = SYS_rt_sigprocmask;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(SIG_SETMASK), "S"(&mask), "d"(0), "r"(size)
-                     : "rcx", "r11", "memory");
+    raw_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask);
 }
 
 static void do_nothing(int number)
@@ -106,6 +101,7 @@ FRAME static void via_plt(void)
 void via_frame_pointer(void (*callee)(void));
 void via_dead_end(void (*callee)(void));
 
+#ifdef __x86_64__
 #define WITHOUT_UNWIND_ENTRY(name, frame_pointer)                                     \
     __asm__(".pushsection .text; .type " #name ", @function; " #name ": push %rbp;"   \
             "mov " frame_pointer ", %rbp; call *%rdi; lea 1f(%rip), %rax; jmp *%rax;" \
@@ -114,6 +110,15 @@ void via_dead_end(void (*callee)(void));
 
 WITHOUT_UNWIND_ENTRY(via_frame_pointer, "%rsp");
 WITHOUT_UNWIND_ENTRY(via_dead_end, "$8");
+#else
+#define WITHOUT_UNWIND_ENTRY(name, frame_pointer)                                                  \
+    __asm__(".pushsection .text; .type " #name ", %function; " #name ": stp x29, x30, [sp, -16]!;" \
+            "mov x29, " frame_pointer "; blr x0; adr x0, 1f; br x0;"                               \
+            "1: ldp x29, x30, [sp], 16; ret; .size " #name ", . - " #name "; .popsection")
+
+WITHOUT_UNWIND_ENTRY(via_frame_pointer, "sp");
+WITHOUT_UNWIND_ENTRY(via_dead_end, "8");
+#endif
 
 FRAME static void recurse(int depth)
 {

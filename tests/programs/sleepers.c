@@ -214,8 +214,8 @@ FRAME static void in_futex(void)
 FRAME static void wait_below(size_t bytes, bool waits)
 {
     char *room = memset(alloca(bytes), 0, 1);
-    long number = waits ? SYS_pause : SYS_getpid;
-    __asm__ volatile("syscall" : "+a"(number) : "r"(room) : "rcx", "r11", "memory");
+    __asm__ volatile("" : : "r"(room) : "memory");
+    raw_call(waits ? SYS_ppoll : SYS_getpid, 0, 0, 0, 0);
     if (waits)
         _exit(98);
 }

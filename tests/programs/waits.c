@@ -16,8 +16,10 @@
 #include <unistd.h>
 
 /* The oldest version of the condition variable, which has another layout. */
+#ifdef __x86_64__
 __asm__(".symver old_cond_init, pthread_cond_init@GLIBC_2.2.5");
 __asm__(".symver old_cond_timedwait, pthread_cond_timedwait@GLIBC_2.2.5");
+#endif
 int old_cond_init(void **condition, const void *attributes);
 int old_cond_timedwait(void **condition, pthread_mutex_t *mutex, const struct timespec *until);
 
@@ -93,11 +95,13 @@ FRAME static void on_timeouts(void)
     SHOW(usleep(60000));
     SHOW(usleep(1));
 
+#ifdef __x86_64__
     void *old_condition[2] = { NULL, &mutex };
     old_cond_init(old_condition, NULL);
     until = soon();
     SHOW(old_cond_timedwait(old_condition, &mutex, &until));
     SHOW(old_condition[1] == &mutex);
+#endif
 }
 
 static void *write_late(void *unused)

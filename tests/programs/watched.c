@@ -159,8 +159,6 @@ static void sparse(void)
 
 static void generated(void)
 {
-    /* push %rbp; mov %rsp,%rbp; 1: dec %rdi; jnz 1b; pop %rbp; ret */
-    static const char count_down[] = "\x55\x48\x89\xe5\x48\xff\xcf\x75\xfb\x5d\xc3";
     char path[64];
     be_ready();
     void *code =
@@ -168,8 +166,8 @@ static void generated(void)
     snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
     FILE *map = fopen(path, "w");
     REQUIRE(code != MAP_FAILED && map);
-    memcpy(code, count_down, sizeof count_down);
-    fprintf(map, "%lx %zx count_down\n", (unsigned long)code, sizeof count_down);
+    place_code(code, COUNT_DOWN_CODE, sizeof COUNT_DOWN_CODE);
+    fprintf(map, "%lx %zx count_down\n", (unsigned long)code, sizeof COUNT_DOWN_CODE);
     fclose(map);
     REPEAT_FOR_MS (WORK_MS) {
         ((void (*)(long))code)(1000000);

@@ -34,5 +34,6 @@ if(NOT FLYREC_SANITIZE)
     $<TARGET_FILE:flyrec> $<TARGET_FILE:flyrec-preload>)
   add_test(NAME rules/alloc_imports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/imports
     $<TARGET_FILE:flyrec> $<TARGET_FILE:flyrec-alloc-jemalloc>)
-  set_tests_properties(rules/signal_safety rules/imports rules/alloc_imports PROPERTIES LABELS rules)
+  set_tests_properties(rules/signal_safety rules/imports rules/alloc_imports PROPERTIES LABELS rules
+    ENVIRONMENT "CC=${CMAKE_C_COMPILER};LD=${CMAKE_LINKER}")
 endif()

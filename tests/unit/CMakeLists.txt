@@ -2,6 +2,10 @@ find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 
 # <folder>/<name>_test.c tests src/<folder>. A folder's own CMakeLists.txt adds its fixtures.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
+# A processor in the name keeps a test to that one.
+set(others x86_64 aarch64)
+list(REMOVE_ITEM others ${CMAKE_SYSTEM_PROCESSOR})
+list(FILTER sources EXCLUDE REGEX "_${others}_test")
 foreach(source ${sources})
   cmake_path(GET source PARENT_PATH path)
   string(REPLACE / _ folder ${path})

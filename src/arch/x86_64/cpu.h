@@ -55,8 +55,20 @@ SIGNAL_SAFE static inline uint64_t cpu_counter(void)
 /* DWARF's numbers. */
 enum { CFI_RESULT = 0, CFI_FP = 6, CFI_SP = 7, CFI_PC = 16, CFI_REGISTERS = 17 };
 
-/* What a call puts on the stack. */
-enum { CPU_CALL_BYTES = 8 };
+/* Whether a call leaves its return address in the register CFI_LINK, and not on the stack. */
+#define CPU_HAS_LINK_REGISTER 0
+
+/* A return address as it was saved, without the signature that it may carry. */
+SIGNAL_SAFE static inline uintptr_t cpu_return_address(uintptr_t saved)
+{
+    return saved;
+}
+
+/* No code lies from here on, unless a program asks for such an address. */
+#define CPU_ADDRESS_LIMIT (UINT64_C(1) << 47)
+
+#define CPU_ELF_MACHINE EM_X86_64
+#define CPU_AUDIT_ARCHITECTURE AUDIT_ARCH_X86_64
 
 SIGNAL_SAFE static inline uintptr_t cpu_thread_pointer(void)
 {

@@ -39,6 +39,11 @@ uintptr_t registers_slot_in_context(uintptr_t ucontext, unsigned number)
     return ucontext + offsetof(ucontext_t, uc_mcontext.gregs) + index[number] * sizeof(greg_t);
 }
 
+uintptr_t registers_return_at_entry(const void *ucontext)
+{
+    return *(const uintptr_t *)registers_from_context(ucontext).sp;
+}
+
 uintptr_t registers_context_of_signal_frame(uintptr_t sp)
 {
     return sp;

@@ -87,7 +87,7 @@ static void add(struct code_listing *listing, const struct listed_code *code)
 void listed_code_add(struct code_listing *listing, const struct listed_code *code)
 {
     if (!code->name_size || !code->length || code->length > MAX_BLOB_BYTES ||
-        code->start > FRAME_INTERRUPTED - code->length)
+        code->start > CPU_ADDRESS_LIMIT - code->length)
         return;
     if (!is_in_module(listing, code)) {
         add(listing, code);
@@ -104,6 +104,6 @@ void listed_code_add(struct code_listing *listing, const struct listed_code *cod
 void listed_code_move(const struct code_listing *listing, uint64_t from, uint64_t to)
 {
     struct error ignored;
-    if (to < FRAME_INTERRUPTED && !is_from_elsewhere(listing, from, 1))
+    if (to < CPU_ADDRESS_LIMIT && !is_from_elsewhere(listing, from, 1))
         code_move_over(listing->owner->registry, from, to, &ignored);
 }

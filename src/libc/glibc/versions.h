@@ -12,6 +12,9 @@
 /* For an interposer that has libc's own name. The linker then hides that without a version. */
 #define ONLY_VERSIONED(name, version) __asm__(".symver " #name "," #name "@" version)
 
+/* The same as the default version. */
+#define DEFAULT_VERSIONED(name, version) __asm__(".symver " #name "," #name "@@@" version)
+
 /* Before binutils 2.35, a symbol can have only one version. */
 #define ALSO_VERSIONED(function, name, version)                                             \
     __asm__(".globl also_" #name "\n.set also_" #name "," #function "\n.symver also_" #name \
@@ -28,9 +31,9 @@
 #define EXPORT_VERSIONS_OF_pidfd_spawn VERSIONED(pidfd_spawn, "GLIBC_2.39")
 #define EXPORT_VERSIONS_OF_pidfd_spawnp VERSIONED(pidfd_spawnp, "GLIBC_2.39")
 
-/* The oldest version has another timer_t. */
-#define EXPORT_VERSIONS_OF_timer_create     \
-    VERSIONED(timer_create, "GLIBC_2.3.3"); \
+/* An older version may have another timer_t. */
+#define EXPORT_VERSIONS_OF_timer_create              \
+    VERSIONED(timer_create, FLYREC_GLIBC_OF_TIMERS); \
     ALSO_VERSIONED(flyrec_timer_create, timer_create, "GLIBC_2.34")
 /* NOLINTEND(readability-identifier-naming) */
 

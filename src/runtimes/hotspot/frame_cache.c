@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-enum { SECOND_SHIFT = 31, TEN_SECONDS_SHIFT = 35, CACHE_LINE = 64 };
+enum { SECOND_SHIFT = 30, TEN_SECONDS_SHIFT = 33, CACHE_LINE = 64 };
 
 struct slot {
     _Alignas(CACHE_LINE) _Atomic uint64_t version; /* Odd during a write. */
@@ -45,7 +45,7 @@ uint64_t frame_cache_epoch(void)
     uint32_t changes =
         (uint32_t)(vm_variable(counter, sizeof changes) + vm_variable(vm->sweeps, sizeof changes) +
                    vm_variable(vm->redefinitions, sizeof changes));
-    uint64_t period = ticks_now() >> (has_cycles ? TEN_SECONDS_SHIFT : SECOND_SHIFT);
+    uint64_t period = ticks_elapsed_ns() >> (has_cycles ? TEN_SECONDS_SHIFT : SECOND_SHIFT);
     return counter && slots ? (period + 1) << 32 | changes : 0;
 }
 

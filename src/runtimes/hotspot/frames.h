@@ -3,6 +3,7 @@
  * its caller is proposed and then checked (callers.c). */
 #pragma once
 
+#include "runtimes/hotspot/instructions.h"
 #include "runtimes/hotspot/java_thread.h"
 #include "runtimes/hotspot/method.h"
 #include "runtimes/hotspot/nmethod.h"
@@ -48,7 +49,7 @@ struct java_frame {
     int32_t bytecode_index;
 };
 
-/* arch/NAME/runtimes/hotspot/frames.c */
+/* frames.c */
 
 /* 0 for an address outside the stack. */
 SIGNAL_SAFE uintptr_t java_stack_word(const struct java_walk *walk, uintptr_t address);
@@ -81,11 +82,10 @@ SIGNAL_SAFE struct frame_place java_frozen_frame_at(const struct java_walk *walk
 SIGNAL_SAFE struct frame_place java_frozen_caller(const struct java_walk *walk,
                                                   const struct java_frame *frame);
 
-/* Slots of an interpreter frame, in words from its frame pointer. The tables give the first two;
- * the JVM's debugger, too, counts on from there. */
-#define METHOD_SLOT (hotspot.frame.last_sp - 1)
-#define LOCALS_SLOT (hotspot.frame.last_sp - 5)
-#define BYTECODE_SLOT (hotspot.frame.last_sp - 6)
+/* Slots of an interpreter frame, in words from its frame pointer. */
+#define METHOD_SLOT (hotspot.frame.last_sp + interpreter_habits.method_slot)
+#define LOCALS_SLOT (hotspot.frame.last_sp + interpreter_habits.locals_slot)
+#define BYTECODE_SLOT (hotspot.frame.last_sp + interpreter_habits.bytecode_slot)
 
 SIGNAL_SAFE static inline uintptr_t frame_slot(uintptr_t fp, int32_t slot)
 {
@@ -98,7 +98,7 @@ SIGNAL_SAFE static inline uintptr_t frame_slot(uintptr_t fp, int32_t slot)
 SIGNAL_SAFE bool java_frame_runs(const struct java_walk *walk, const struct java_frame *frame,
                                  const char *class_name, const char *name_start);
 
-/* arch/NAME/runtimes/hotspot/callers.c */
+/* callers.c */
 
 /* Fills `frame` in any case, and says whether it found the caller too. */
 SIGNAL_SAFE bool java_frame_open_interrupted(const struct java_walk *walk, struct frame_place at,

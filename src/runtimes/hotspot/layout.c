@@ -1,5 +1,6 @@
 #include "runtimes/hotspot/layout.h"
 
+#include "runtimes/hotspot/instructions.h"
 #include "runtimes/hotspot/tables.h"
 #include "unwind/memory.h"
 
@@ -119,9 +120,9 @@ static const struct need {
     { FIELD, ALL, "JavaFrameAnchor", "_last_Java_fp", AT(anchor.fp) },
     { FIELD, ALL, "JavaFrameAnchor", "_last_Java_pc", AT(anchor.pc) },
     { FIELD, ALL, "JavaCallWrapper", "_anchor", AT(anchor.in_call_wrapper) },
-    { CONSTANT, ALL, "frame::interpreter_frame_sender_sp_offset", "", AT(frame.sender_sp) },
-    { CONSTANT, ALL, "frame::interpreter_frame_last_sp_offset", "", AT(frame.last_sp) },
-    { CONSTANT, ALL, "frame::entry_frame_call_wrapper_offset", "", AT(frame.call_wrapper) },
+    { CONSTANT, EXTRA, "frame::interpreter_frame_sender_sp_offset", "", AT(frame.sender_sp) },
+    { CONSTANT, EXTRA, "frame::interpreter_frame_last_sp_offset", "", AT(frame.last_sp) },
+    { CONSTANT, EXTRA, "frame::entry_frame_call_wrapper_offset", "", AT(frame.call_wrapper) },
     { WORD, EXTRA, "JavaThread", "_threadObj", AT(thread.object) },
     { WORD, EXTRA, "JavaThread", "_vthread", AT(thread.mounted) },
     { FIELD, EXTRA, "JavaThread", "_current_pending_monitor", AT(thread.entering) },
@@ -188,7 +189,7 @@ static int release_of(const struct vm_tables *tables)
 int hotspot_layout_read(struct hotspot_layout *layout, const struct vm_tables *tables,
                         struct error *error)
 {
-    *layout = (struct hotspot_layout){ .version = release_of(tables) };
+    *layout = (struct hotspot_layout){ .version = release_of(tables), .frame = usual_frame_slots };
     if (!layout->version)
         return error_set(error, ENOTSUP, "it does not give its version");
     if (layout->version < OLDEST_RELEASE)

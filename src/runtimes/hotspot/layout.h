@@ -82,7 +82,7 @@ struct hotspot_layout {
     } anchor;
 
     /* In words from the frame pointer. */
-    struct {
+    struct frame_slots {
         int32_t sender_sp, last_sp, call_wrapper;
     } frame;
 };

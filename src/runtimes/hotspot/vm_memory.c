@@ -4,14 +4,14 @@
 
 #include <stdatomic.h>
 
-enum { PROOF_BITS = 13, PAGE_NUMBER_BITS = 35, PROOF_LIFE_SHIFT = 32 };
+enum { PROOF_BITS = 13, PAGE_NUMBER_BITS = 36, PROOF_LIFE_SHIFT = 31 };
 
 /* Each is a page's number, and above it the period in which the page was readable. */
 LARGE_STATIC static _Atomic uint64_t proofs[1 << PROOF_BITS];
 
 vm_trust vm_trust_recent(void)
 {
-    return (ticks_now() >> PROOF_LIFE_SHIFT << 1 | 1) << PAGE_NUMBER_BITS;
+    return (ticks_elapsed_ns() >> PROOF_LIFE_SHIFT << 1 | 1) << PAGE_NUMBER_BITS;
 }
 
 static bool page_is_readable(vm_trust trust, uint64_t page)

@@ -195,8 +195,8 @@ static bool take_step(struct java_run *run, struct java_frame *frame)
         run->yielding_pc = caller.pc;
         run->yielding_count = walker->count;
     }
-    if (*walk->has_searched && !walker->certain_count)
-        walker->certain_count = walker->count;
+    if (*walk->has_searched)
+        walker_doubt(walker);
     *at = caller;
 
     /* Only stubs are called by native code. */

@@ -26,7 +26,8 @@ enum {
 
 enum { MOST_REFERENCES = 256 };
 
-/* Each takes the JNIEnv and up to three words, and ignores those that it does not declare. */
+/* Each takes the JNIEnv and up to three words, and ignores those that it does not declare. On both
+ * processors a va_list is passed as its address. */
 typedef void *jni_function(const void *env, const void *a, const void *b, const void *c);
 
 static void *invoke(const struct jni *jni, int place, const void *a, const void *b, const void *c)
@@ -76,7 +77,7 @@ void *jni_new(struct jni *jni, const char *class_name, const char *signature, ..
     void *method = try(jni, GET_METHOD_ID, class, "<init>", signature);
     va_list arguments;
     va_start(arguments, signature);
-    void *object = try(jni, NEW_OBJECT_V, class, method, arguments);
+    void *object = try(jni, NEW_OBJECT_V, class, method, &arguments);
     va_end(arguments);
     return object;
 }
@@ -89,7 +90,7 @@ void *jni_call(struct jni *jni, void *object, const char *name, const char *sign
     va_list arguments;
     va_start(arguments, signature);
     void *result =
-        try(jni, is_void ? CALL_VOID_METHOD_V : CALL_OBJECT_METHOD_V, object, method, arguments);
+        try(jni, is_void ? CALL_VOID_METHOD_V : CALL_OBJECT_METHOD_V, object, method, &arguments);
     va_end(arguments);
     return is_void ? NULL : result;
 }
@@ -101,7 +102,7 @@ void *jni_call_static(struct jni *jni, const char *class_name, const char *name,
     void *method = try(jni, GET_STATIC_METHOD_ID, class, name, signature);
     va_list arguments;
     va_start(arguments, signature);
-    void *result = try(jni, CALL_STATIC_OBJECT_METHOD_V, class, method, arguments);
+    void *result = try(jni, CALL_STATIC_OBJECT_METHOD_V, class, method, &arguments);
     va_end(arguments);
     return result;
 }

@@ -92,10 +92,11 @@ static void see_loss(struct outsiders *outsiders, const struct observation *seen
             "or raise `ulimit -l` for larger rings",
             0);
     else if (seen->tid == -EINTR)
-        subject_notice(subject, NOTICE_PERF_LOSS,
-                       "a stop by ptrace cut a write short, so that thread is sampled no more; "
-                       "perf events stop nothing",
-                       0);
+        subject_notice(
+            subject, NOTICE_PERF_LOSS,
+            "a stop by ptrace cut a system call short, so that thread is sampled no more; "
+            "perf events stop nothing",
+            0);
     else if (seen->tid)
         subject_notice(
             subject, NOTICE_NO_OUTSIDE_SAMPLES,

@@ -35,7 +35,7 @@ enum record_option {
 
 /* clang-format off */
 #define ENGINE_OPTION \
-    { "engine", 0, "auto|perf|ptrace", "How CPU time is sampled from outside; ptrace briefly stops running threads, which can cut a long write short (auto)", &complete_engines }
+    { "engine", 0, "auto|perf|ptrace", "How CPU time is sampled from outside; ptrace briefly stops running threads, which can cut a system call short (auto)", &complete_engines }
 /* clang-format on */
 
 /* Checks --engine, whose value may be NULL. Returns the exit status. */

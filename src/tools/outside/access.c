@@ -13,7 +13,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#define OR_PTRACE ", or use --engine ptrace, whose brief stops can cut a long write short"
+#define OR_PTRACE ", or use --engine ptrace, whose brief stops can cut a system call short"
 
 enum { STAT_FLAGS = 9, KERNEL_THREAD = 0x200000 };
 

@@ -31,7 +31,8 @@ struct remote_space {
     /* While `stack` is not empty, the copy stands for all of that range. */
     struct module_gap stack;
     const struct stack_copy *copy;
-    struct stack_copy second_copy; /* Its bytes are on the heap. */
+    struct stack_copy second_copy;   /* Its bytes are on the heap. */
+    struct register_set injected_at; /* Room for go_leave_injected_call. */
 };
 
 /* Reads nothing yet. `code` may be NULL. */

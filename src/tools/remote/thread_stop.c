@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #define ANY_TRACEE (WNOHANG | __WALL | __WNOTHREAD)
@@ -60,7 +61,7 @@ static void follow_frame_pointers(int tid, uint64_t *returns, struct stack_copy 
             memcpy(link, copy->bytes + (link[0] - copy->start), sizeof link);
         else if (!remote_read(tid, link, link[0], sizeof link))
             return;
-        returns[copy->return_count++] = link[1];
+        returns[copy->return_count++] = cpu_return_address(link[1]);
     }
 }
 
@@ -92,4 +93,16 @@ bool traced_file_blocks(int tid, int fd)
     const char *flags =
         file_read_text(AT_FDCWD, path, text, sizeof text) > 0 ? strstr(text, "flags:") : NULL;
     return flags && !(strtoul(flags + strlen("flags:"), NULL, 8) & O_NONBLOCK);
+}
+
+bool traced_call_is_wait(uint64_t call)
+{
+    static const unsigned waits[] = { SYS_epoll_pwait, SYS_ppoll,          SYS_pselect6,
+                                      SYS_futex,       SYS_nanosleep,      SYS_clock_nanosleep,
+                                      SYS_wait4,       SYS_waitid,         SYS_accept,
+                                      SYS_accept4,     SYS_rt_sigtimedwait };
+    for (size_t i = 0; i < COUNT_OF(waits); i++)
+        if (call == waits[i])
+            return true;
+    return false;
 }

@@ -19,7 +19,7 @@ enum traced_call {
     TRACED_AT_WORK,
     TRACED_AFTER_WAIT, /* Back from a call that does little but wait. */
     TRACED_WAITING,
-    TRACED_CUT_SHORT, /* Back from a write that would have gone on. */
+    TRACED_CUT_SHORT, /* Back from a call that would have gone on. */
 };
 
 struct thread_stop {
@@ -43,10 +43,13 @@ void thread_stop_end(const struct thread_stop *stop);
 /* Whether a write to that descriptor of the thread's waits for room. */
 bool traced_file_blocks(int tid, int fd);
 
+/* Whether the system call with this number does little but wait. */
+bool traced_call_is_wait(uint64_t call);
+
 /* arch/NAME/tools/remote/traced_registers.c */
 
 bool traced_registers_read(int tid, struct register_set *set);
 
 /* A stop ends some waits with EINTR, as epoll_wait's. This has the kernel begin such a call again,
- * unless it runs a signal handler first. */
+ * unless it runs a signal handler first, where the call's arguments are still known. */
 enum traced_call traced_call_resume(int tid);

@@ -13,6 +13,9 @@ endfunction()
 
 add_custom_target(linked_programs)
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  list(FILTER sources EXCLUDE REGEX "/jit\\.c$") # It steps through its machine code.
+endif()
 foreach(source ${sources})
   cmake_path(GET source STEM name)
   if(name MATCHES "^top_")

@@ -63,8 +63,7 @@ FRAME static void *need_frame_pointer(void *name)
     void *room = alloca(strlen(name));
     __asm__ volatile("" : : "r"(room) : "memory");
     announce(name);
-    long number = 34; /* pause, with no callee that would save the frame pointer. */
-    __asm__ volatile("syscall" : "+a"(number) : : "rcx", "r11", "memory");
+    raw_call(SYS_ppoll, 0, 0, 0, 0); /* With no callee that would save the frame pointer. */
     _exit(98);
 }
 

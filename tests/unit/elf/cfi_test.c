@@ -11,13 +11,13 @@ enum { FUNCTION = 0x100, FUNCTION_BYTES = 0x20 };
 static const uint8_t sections[] = {
     /* The header, with one row. */
     1, 0x1b, 0x03, 0x3b,  16, 0, 0, 0,  1, 0, 0, 0,  0, 1, 0, 0,  42, 0, 0, 0,
-    /* At 20, the CIE: CFA = rsp + 8, return address at CFA - 8. */
-    18, 0, 0, 0,  0, 0, 0, 0,  1, 'z', 'R', 0,  1, 0x78, 16,  1, 0x1b,  0x0c, 7, 8,  0x90, 1,
+    /* At 20, the CIE: CFA = sp + 8, return address at CFA - 8. */
+    18, 0, 0, 0,  0, 0, 0, 0,  1, 'z', 'R', 0,  1, 0x78, CFI_PC,  1, 0x1b,  0x0c, CFI_SP, 8,  0x80 | CFI_PC, 1,
     /* At 42, the FDE. */
     25, 0, 0, 0,  26, 0, 0, 0,  FUNCTION - 50, 0, 0, 0,  FUNCTION_BYTES, 0, 0, 0,  0,
-    0x41, 0x0e, 16, 0x86, 2,   /* +1: rbp is pushed. */
-    0x48, 0x0a, 0x0e, 8, 0xc6, /* +9: remember; an early return has popped it. */
-    0x41, 0x0b,                /* +10: restore. */
+    0x41, 0x0e, 16, 0x80 | CFI_FP, 2,   /* +1: the frame pointer is pushed. */
+    0x48, 0x0a, 0x0e, 8, 0xc0 | CFI_FP, /* +9: remember; an early return has popped it. */
+    0x41, 0x0b,                         /* +10: restore. */
 };
 /* clang-format on */
 

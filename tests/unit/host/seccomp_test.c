@@ -1,6 +1,8 @@
+#include "arch/cpu.h"
 #include "host/seccomp.h"
 
 #include <errno.h>
+#include <linux/audit.h>
 #include <linux/seccomp.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -17,7 +19,7 @@ static void follows_the_architecture_and_the_number(void **state)
     (void)state;
     const struct sock_filter code[] = {
         LOAD(arch),
-        BPF_JUMP(BPF_JMP | BPF_JEQ, seccomp_architecture, 0, 5),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, CPU_AUDIT_ARCHITECTURE, 0, 5),
         LOAD(nr),
         BPF_JUMP(BPF_JMP | BPF_JGT, 20, 3, 0),
         BPF_JUMP(BPF_JMP | BPF_JGE, 10, 1, 0),

@@ -101,7 +101,8 @@ READS_FOREIGN_MEMORY static NOINLINE void take_snapshot(void)
     snapshot.registers.values[CFI_PC] = here.pc;
     snapshot.registers.values[CFI_SP] = snapshot.stack_start = here.sp;
     snapshot.registers.values[CFI_FP] = here.fp;
-    snapshot.registers.known = 1 << CFI_PC | 1 << CFI_SP | 1 << CFI_FP;
+    snapshot.registers.known =
+        UINT64_C(1) << CFI_PC | UINT64_C(1) << CFI_SP | UINT64_C(1) << CFI_FP;
     for (uintptr_t at = here.sp; at < snapshot.stack_end; at++)
         snapshot.stack[at - here.sp] = *(const volatile uint8_t *)at;
     snapshot.expected_count = backtrace(snapshot.expected, MAX_FRAMES);

@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "base/hash.h"
+#include "base/sys.h"
 #include "unwind/memo.h"
 #include "unwind/modules.h"
 #include "unwind/walk.h"
@@ -174,9 +175,10 @@ static void garbage_never_faults(void **state)
 {
     (void)state;
     enum { WORDS = MIN_PAGE_BYTES / sizeof(uintptr_t) };
-    uint8_t *pages = mmap(NULL, 3 * MIN_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    uintptr_t *stack = (uintptr_t *)(pages + MIN_PAGE_BYTES);
-    assert_int_equal(mprotect(stack, MIN_PAGE_BYTES, PROT_READ | PROT_WRITE), 0);
+    size_t page = sys_page_bytes();
+    uint8_t *pages = mmap(NULL, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uintptr_t *stack = (uintptr_t *)(pages + 2 * page - MIN_PAGE_BYTES);
+    assert_int_equal(mprotect(pages + page, page, PROT_READ | PROT_WRITE), 0);
     recurse(3);
     uint64_t random = 1;
     unsigned off_stack = 0;

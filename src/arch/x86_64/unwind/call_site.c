@@ -1,5 +1,5 @@
 /* What the call before a return address says about the code that it led to. */
-#include "unwind/walker.h"
+#include "arch/x86_64/unwind/code.h"
 
 #include "arch/x86_64/unwind/decode.h"
 

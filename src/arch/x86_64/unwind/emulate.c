@@ -1,7 +1,7 @@
 /* Hand-written assembly often has no unwind entries, but on any way from here to its return it
  * undoes its own frame. So this follows one such way, and does on paper what touches the stack.
  * Conditions are not known: each branch goes one way, and the other way when it is met again. */
-#include "unwind/walker.h"
+#include "arch/x86_64/unwind/code.h"
 
 #include "arch/x86_64/unwind/decode.h"
 #include "base/hash.h"

@@ -1,7 +1,7 @@
 /* A function's prologue says how far its frame pointer lies above the stack pointer. If it may have
  * made more room since, the frame is searched for, and told from stale ones by the call that made
  * it. */
-#include "unwind/walker.h"
+#include "arch/x86_64/unwind/code.h"
 
 enum { MAX_SEARCHED_BYTES = 64 << 10 };
 
@@ -43,8 +43,7 @@ void walker_recover_fp(struct walker *walker, uintptr_t function, uintptr_t leng
     if (!found)
         return;
     walker->fp = (struct lazy_register){ REGISTER_LOADED, found };
-    if (!walker->certain_count)
-        walker->certain_count = walker->count;
+    walker_doubt(walker);
     if (!is_bounded)
         walker->searched = (struct searched_frame){ function, length, walker->count, true };
 }

@@ -1,7 +1,7 @@
 /* The fall-back for code without call-frame information: known instruction sequences first, then
  * the way to the function's return, the frame pointer, and a short search of the stack. */
+#include "arch/x86_64/unwind/code.h"
 #include "arch/x86_64/unwind/decode.h"
-#include "unwind/walker.h"
 
 #include <string.h>
 
@@ -316,12 +316,6 @@ static bool guess_below_root(struct walker *walker, struct cfi_rule *rule)
     return false;
 }
 
-static void doubt_after(struct walker *walker, uint32_t count)
-{
-    if (!walker->certain_count)
-        walker->certain_count = count;
-}
-
 bool walker_step_by_guess(struct walker *walker, const struct module_site *site)
 {
     placement place = site->placement;
@@ -335,7 +329,7 @@ bool walker_step_by_guess(struct walker *walker, const struct module_site *site)
     bool is_guessed =
         guess_from_code(walker, place != 0, &rule) || (place && guess_below_root(walker, &rule));
     if (!is_guessed && place && walker_step_by_emulation(walker)) {
-        doubt_after(walker, walker->count);
+        walker_doubt(walker);
         return true;
     }
     if (!is_guessed && place && walker->interrupted &&
@@ -346,7 +340,7 @@ bool walker_step_by_guess(struct walker *walker, const struct module_site *site)
     is_guessed = is_guessed || guess_from_frame_pointer(walker, place != 0, &rule);
     if (!is_guessed && place && walker->interrupted &&
         (is_guessed = guess_by_search(walker, &rule)))
-        doubt_after(walker, walker->count);
+        walker_doubt(walker);
     walker->end = WALK_NO_RULE; /* A failed guess says nothing about the stack. */
     return is_guessed && walker_step(walker, &rule);
 }

@@ -1,7 +1,7 @@
 /* Rules for registered code. Its runtime says what the frame is like once it is built. A signal may
  * come before that, or after it is torn down, and then the instructions around the pc tell. */
+#include "arch/x86_64/unwind/code.h"
 #include "unwind/code_index.h"
-#include "unwind/walker.h"
 
 enum { CODE_WINDOW = 32, NOT_AT_EDGE = -1 };
 enum { PUSH_UNKNOWN, PUSHES_FP_FIRST, PUSHES_OTHER };
@@ -117,16 +117,6 @@ static bool pushes_fp_first(const struct walker *walker, struct code_blob *blob)
     return atomic_load_explicit(&blob->first_push, memory_order_relaxed) == PUSHES_FP_FIRST;
 }
 
-static bool read_eh_frame(const struct code_blob *blob, uintptr_t address, struct cfi_rule *rule)
-{
-    struct code_eh_frame origin;
-    memcpy(&origin, code_blob_eh_frame(blob), sizeof origin);
-    struct cfi_tables tables = { (const uint8_t *)code_blob_eh_frame(blob) + sizeof origin,
-                                 blob->frame_size, origin.section, .has_no_header = true };
-    return cfi_find_rule(&tables, origin.code + (address - code_blob_entry(blob)), rule) ==
-           CFI_FOUND;
-}
-
 static struct cfi_rule rule_by_frame_pointer(void)
 {
     struct cfi_rule rule = rule_at(8, 16);
@@ -166,7 +156,7 @@ static struct cfi_rule rule_for_erlang(struct walker *walker)
 bool walker_rule_for_code(struct walker *walker, struct code_blob *blob, struct cfi_rule *rule)
 {
     if (blob->unwind == UNWIND_BY_EH_FRAME)
-        return read_eh_frame(blob, walker->pc - !walker->interrupted, rule);
+        return code_blob_find_rule(blob, walker->pc - !walker->interrupted, rule);
     if (blob->unwind == UNWIND_AS_ROOT) {
         *rule = (struct cfi_rule){ .pc.how = CFI_UNDEFINED };
     } else if (blob->unwind == UNWIND_AS_BLOCK || blob->unwind == UNWIND_AS_ERLANG) {

@@ -11,11 +11,12 @@ MOVED_SINCE(pthread_cond_clockwait, "GLIBC_2.30");
 MOVED_SINCE(sem_clockwait, "GLIBC_2.30");
 MOVED_SINCE(pthread_clockjoin_np, "GLIBC_2.31");
 
-/* Programs bound to the older version have another pthread_cond_t, and never come here: see the
- * version script. */
-DECLARE_NEXT_VERSION(pthread_cond_wait, "GLIBC_2.3.2");
-DECLARE_NEXT_VERSION(pthread_cond_timedwait, "GLIBC_2.3.2");
-DECLARE_NEXT_VERSION(pthread_cond_init, "GLIBC_2.3.2");
+/* Programs bound to an older version have another pthread_cond_t, and never come here. */
+DEFAULT_VERSIONED(pthread_cond_wait, FLYREC_GLIBC_OF_CONDITIONS);
+DEFAULT_VERSIONED(pthread_cond_timedwait, FLYREC_GLIBC_OF_CONDITIONS);
+DECLARE_NEXT_VERSION(pthread_cond_wait, FLYREC_GLIBC_OF_CONDITIONS);
+DECLARE_NEXT_VERSION(pthread_cond_timedwait, FLYREC_GLIBC_OF_CONDITIONS);
+DECLARE_NEXT_VERSION(pthread_cond_init, FLYREC_GLIBC_OF_CONDITIONS);
 DECLARE_NEXT(pthread_condattr_setclock);
 DECLARE_NEXT(pthread_cond_clockwait);
 DECLARE_NEXT(cnd_wait);

@@ -173,13 +173,13 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *argument
     return 0;
 }
 
-/* The trampoline has no public name, but makecontext leaves its address on the new stack. */
+/* The trampoline has no public name, but makecontext has the function return to it. */
 static uintptr_t find_context_root(void)
 {
     uintptr_t stack[32];
     ucontext_t context = { .uc_stack = { .ss_sp = stack, .ss_size = sizeof stack } };
     makecontext(&context, modules_init, 0);
-    return *(const uintptr_t *)registers_from_context(&context).sp;
+    return registers_return_at_entry(&context);
 }
 
 void modules_init(void)

@@ -16,15 +16,16 @@ extern int _exported(int x) __attribute__((alias("exported")));
 int (*const hidden_address)(int) = HIDDEN;
 
 __asm__(".text\n"
+        ".balign 4\n"
         ".globl outer, unsized\n"
-        ".type outer, @function\n"
-        "outer: nop\n"
-        ".type inner, @function\n"
-        "inner: nop\n"
+        ".type outer, %function\n"
+        "outer: .byte 0\n"
+        ".type inner, %function\n"
+        "inner: .byte 0\n"
         ".size inner, 1\n"
-        "  ret\n"
+        "  .byte 0\n"
         ".size outer, 3\n"
-        "  nop; nop\n" /* Neither a symbol nor an unwind entry covers these. */
+        "  .byte 0, 0, 0, 0, 0\n" /* Neither a symbol nor an unwind entry covers these. */
         "unsized: .cfi_startproc\n"
-        "  nop; nop; ret\n"
+        "  .byte 0, 0, 0, 0\n"
         ".cfi_endproc\n");

@@ -15,4 +15,5 @@ program_fixture(static_pie -static-pie)
 program_fixture(musl -Wl,--dynamic-linker=/lib/ld-musl-x86_64.so.1)
 program_fixture(go)
 target_compile_definitions(program_go PRIVATE AS_GO)
-target_compile_definitions(tools_launcher_program_test PRIVATE FIXTURES="${folder}/")
+target_compile_definitions(tools_launcher_program_test PRIVATE FIXTURES="${folder}/"
+  LOADER="$<IF:$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>,/lib/ld-linux-aarch64.so.1,/lib64/ld-linux-x86-64.so.2>")

@@ -44,7 +44,7 @@ static void dynamic_programs_and_the_loader_pass(void **state)
 {
     (void)state;
     assert_int_equal(program_check(FIXTURES "dynamic", NULL), 0);
-    assert_int_equal(program_check("/lib64/ld-linux-x86-64.so.2", NULL), 0);
+    assert_int_equal(program_check(LOADER, NULL), 0);
 }
 
 static void programs_that_are_recorded_from_outside_pass(void **state)
@@ -69,7 +69,7 @@ static void knows_the_kinds_whose_loader_would_refuse_the_library(void **state)
     (void)state;
     assert_runs_unrecorded(FIXTURES "musl", PROGRAM_MUSL);
     assert_runs_unrecorded(make_file(FIXTURES "dynamic", EI_CLASS, "\1"), PROGRAM_32_BIT);
-    assert_runs_unrecorded(make_file(FIXTURES "dynamic", offsetof(Elf64_Ehdr, e_machine), "\xb7"),
+    assert_runs_unrecorded(make_file(FIXTURES "dynamic", offsetof(Elf64_Ehdr, e_machine), "\xf3"),
                            PROGRAM_FOREIGN);
 }
 

@@ -1,3 +1,4 @@
+#include "../../../programs/machine.h"
 #include "child.h"
 
 #include "spool/log.h"
@@ -22,7 +23,7 @@ FRAME static void poll_here(int timeout_ms)
 {
     static THREAD_LOCAL int poller;
     poller = poller ? poller : epoll_create1(0);
-    board->woken += epoll_wait(poller, &(struct epoll_event){ 0 }, 1, timeout_ms) < 0;
+    board->woken += epoll_pwait(poller, &(struct epoll_event){ 0 }, 1, timeout_ms, NULL) < 0;
     KEEP_FRAME();
 }
 
@@ -123,7 +124,8 @@ static void assert_whole(const char *inner, const char *outer)
 static void a_blocked_thread_shows_its_whole_stack_and_sleeps_on(UNUSED void **state)
 {
     start_child(only_poll, 1);
-    AWAIT(strstr(print("\"poller\" #", NULL), "WAITING (in the kernel)\n\tat epoll_wait(libc.so"));
+    AWAIT(strstr(print("\"poller\" #", NULL), "WAITING (in the kernel)\n\tat ") &&
+          strstr(buffer_text(&block), "\tat epoll_pwait(libc.so"));
     assert_whole("\tat poll_here(tools_remote_remote_threads_test+0x", "\tat main(");
     assert_null(strstr(buffer_text(&block), "cpu=0.00ms"));
     assert_int_equal(board->woken, 0);
@@ -159,7 +161,7 @@ static void no_call_is_ever_interrupted(UNUSED void **state)
 static void the_main_thread_may_have_ended(UNUSED void **state)
 {
     start_child(lose_main_thread, 1);
-    AWAIT(strstr(print("\"poller\"", NULL), "at epoll_wait(") &&
+    AWAIT(strstr(print("\"poller\"", NULL), "at epoll_pwait(") &&
           strstr(buffer_text(&call.reply), "TERMINATED"));
     assert_whole("\tat poll_here(", "\tat poller(");
 }
@@ -170,21 +172,20 @@ static void root_walks_a_worker_with_the_workers_file_rights(UNUSED void **state
         skip();
     start_child(drop_privileges, 1);
     setfsuid(NOBODY);
-    AWAIT(strstr(print("\"poller\"", NULL), "at epoll_wait("));
+    AWAIT(strstr(print("\"poller\"", NULL), "at epoll_pwait("));
     assert_int_equal(setfsuid(0), NOBODY);
-    assert_whole("\tat epoll_wait(", "\tat __libc_start_main(");
+    assert_whole("\tat epoll_pwait(", "\tat __libc_start_main(");
 }
 
 FRAME static void poll_in_generated_code(void)
 {
-    /* push rbx; sub rsp, 16; call rdi; nop; add rsp, 16; pop rbx; ret */
-    static const char bytes[] = "\x53\x48\x83\xec\x10\xff\xd7\x90\x48\x83\xc4\x10\x5b\xc3";
     char path[32];
     void *code =
         mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
     FILE *map = fopen(path, "w");
-    fprintf(map, "%p %zx py::work:/a.py\n", memcpy(code, bytes, sizeof bytes), sizeof bytes);
+    fprintf(map, "%p %zx py::work:/a.py\n",
+            place_code(code, FIXED_FRAME_CODE, sizeof FIXED_FRAME_CODE), sizeof FIXED_FRAME_CODE);
     fclose(map);
     ((void (*)(void (*)(void)))(uintptr_t)code)(only_poll);
     KEEP_FRAME();
@@ -195,7 +196,7 @@ static void generated_code_is_named_and_walked_through(UNUSED void **state)
     start_child(poll_in_generated_code, 1);
     struct remote_code *code = remote_code_new(
         &(struct remote_code_spec){ child, child, geteuid(), .python_map_is_ours = true });
-    AWAIT(strstr(print("\"poller\"", remote_code_index(code)), "at epoll_wait("));
+    AWAIT(strstr(print("\"poller\"", remote_code_index(code)), "at epoll_pwait("));
     remote_code_free(code);
     assert_whole("\tat work (/a.py)([jit])\n\tat poll_in_generated_code(", "\tat main(");
 }

@@ -1,6 +1,20 @@
-#include "arch/x86_64/runtimes/hotspot/instructions.h"
+#include "runtimes/hotspot/instructions.h"
 
 enum { WORD = sizeof(uintptr_t), MAX_EDGE_INSTRUCTIONS = 12 };
+
+enum { RETURN_ADDRESS_REGISTER = 0, METHOD_REGISTER = 3, SENDER_SP_REGISTER = 13 };
+
+const struct interpreter_habits interpreter_habits = {
+    RETURN_ADDRESS_REGISTER, METHOD_REGISTER,   SENDER_SP_REGISTER,
+    .method_slot = -1,       .locals_slot = -5, .bytecode_slot = -6,
+};
+
+const struct frame_slots usual_frame_slots = { .sender_sp = -1, .last_sp = -2, .call_wrapper = -6 };
+
+int interpreter_sender_sp_register(void)
+{
+    return SENDER_SP_REGISTER;
+}
 
 /* An instruction, as its first bytes and its whole size. */
 struct pattern {

@@ -11,11 +11,11 @@
 /* The kernel's own errnos for a call that is to begin again. */
 enum { FIRST_RESTART = 512, RESTART_UNLESS_HANDLED = 514, LAST_RESTART = 516 };
 
-static const unsigned waits[] = { SYS_epoll_wait, SYS_epoll_pwait,    SYS_poll,
-                                  SYS_ppoll,      SYS_select,         SYS_pselect6,
-                                  SYS_futex,      SYS_nanosleep,      SYS_clock_nanosleep,
-                                  SYS_wait4,      SYS_waitid,         SYS_accept,
-                                  SYS_accept4,    SYS_rt_sigtimedwait };
+/* Newer processors have only their successors. */
+static bool is_old_wait(uint64_t call)
+{
+    return call == SYS_epoll_wait || call == SYS_poll || call == SYS_select;
+}
 
 static bool read_all(int tid, struct user_regs_struct *all)
 {
@@ -51,8 +51,6 @@ enum traced_call traced_call_resume(int tid)
     if ((all.orig_rax == SYS_write || (all.orig_rax == SYS_sendto && !(all.r10 & MSG_DONTWAIT))) &&
         all.rax < all.rdx && traced_file_blocks(tid, (int)all.rdi))
         return TRACED_CUT_SHORT;
-    for (size_t i = 0; i < COUNT_OF(waits); i++)
-        if (all.orig_rax == waits[i])
-            return TRACED_AFTER_WAIT;
-    return TRACED_AT_WORK;
+    return is_old_wait(all.orig_rax) || traced_call_is_wait(all.orig_rax) ? TRACED_AFTER_WAIT
+                                                                          : TRACED_AT_WORK;
 }

@@ -4,11 +4,10 @@
 
 #include "runtimes/hotspot/code_cache.h"
 
-/* The layout of a frame that is only partly built or partly torn down. */
+/* The layout of a frame that is only partly built or partly torn down. Zeroed, there is none. */
 struct frame_edge {
-    size_t depth;      /* From the stack pointer up to the return address. */
-    bool has_saved_fp; /* The caller's frame pointer lies below that address, else in its register.
-                        */
+    size_t depth;      /* How far the stack pointer is from where it was at the entry. */
+    bool has_saved_fp; /* The caller's frame pointer lies below the return address, on the stack. */
 };
 
 /* For a pc from `entry` on, and before the frame is complete. False at an unknown instruction. */
@@ -39,6 +38,16 @@ enum interpreter_phase { FRAME_IS_LINKED, FRAME_IS_TO_COME, FRAME_IS_GONE };
 SIGNAL_SAFE enum interpreter_phase interpreter_phase_at(const struct codelet *codelet, uintptr_t pc,
                                                         struct interpreter_edge *edge);
 
-/* The DWARF numbers of registers with a fixed use. */
-enum { RETURN_ADDRESS_REGISTER = 0, METHOD_REGISTER = 3, SENDER_SP_REGISTER = 13 };
-enum { BYTECODE_REGISTER = SENDER_SP_REGISTER };
+extern const struct interpreter_habits {
+    /* The DWARF numbers of registers with a fixed use. */
+    int return_address_register, method_register, bytecode_register;
+    /* Slots of a frame, in words from that of its last stack pointer. The tables give no others;
+     * the JVM's debugger, too, counts on from there. */
+    int method_slot, locals_slot, bytecode_slot;
+} interpreter_habits;
+
+/* The register that has the caller's stack pointer at the interpreter's entry. */
+SIGNAL_SAFE int interpreter_sender_sp_register(void);
+
+/* For a JVM whose tables leave them out, as on AArch64. */
+extern const struct frame_slots usual_frame_slots;

@@ -84,13 +84,13 @@ bool java_frame_open_anchor(const struct java_walk *walk, uintptr_t anchor,
         !vm_read(walk->trust, anchor, hotspot.anchor.pc, &at.pc))
         return false;
     if (!at.pc)
-        at.pc = java_stack_word(walk, at.sp - WORD);
+        at.pc = cpu_return_address(java_stack_word(walk, at.sp - WORD));
     return java_frame_open(walk, at, frame);
 }
 
 struct frame_place java_caller_above(const struct java_walk *walk, uintptr_t slot)
 {
-    return (struct frame_place){ java_stack_word(walk, slot), slot + WORD,
+    return (struct frame_place){ cpu_return_address(java_stack_word(walk, slot)), slot + WORD,
                                  java_stack_word(walk, slot - WORD) };
 }
 
@@ -100,9 +100,13 @@ struct frame_place java_frame_caller(const struct java_walk *walk, const struct 
         return java_caller_above(walk, frame->at.sp + frame->blob.frame_size - WORD);
     struct frame_place caller = java_caller_above(walk, frame->at.fp + WORD);
 
-    /* The arguments and locals lie between an interpreter frame and its caller's. */
-    if (frame->kind == IN_INTERPRETER)
-        caller.sp = java_stack_word(walk, frame_slot(frame->at.fp, hotspot.frame.sender_sp));
+    if (frame->kind != IN_INTERPRETER)
+        return caller;
+
+    /* The arguments and locals lie between an interpreter frame and its caller's. On AArch64 it may
+     * lie in the room that an interpreted caller has kept for operands. */
+    uintptr_t sp = java_stack_word(walk, frame_slot(frame->at.fp, hotspot.frame.sender_sp));
+    caller.sp = CPU_HAS_LINK_REGISTER && interpreter_contains(caller.pc) ? caller.sp : sp;
     return caller;
 }
 
@@ -114,7 +118,7 @@ static uintptr_t linked_place(const struct java_walk *walk, uintptr_t base, int3
 
 struct frame_place java_frozen_frame_at(const struct java_walk *walk, uintptr_t sp)
 {
-    struct frame_place at = { java_stack_word(walk, sp - WORD), sp, 0 };
+    struct frame_place at = { cpu_return_address(java_stack_word(walk, sp - WORD)), sp, 0 };
     if (interpreter_contains(at.pc))
         at.fp = linked_place(walk, sp - 2 * sizeof sp, 0);
     return at;

@@ -1,6 +1,5 @@
 /* Finds the caller of a frame whose shape the JVM does not describe. The instructions suggest
  * where the return address is, and the frames that it would lead to confirm that. */
-#include "arch/x86_64/runtimes/hotspot/instructions.h"
 #include "runtimes/hotspot/frames.h"
 
 /* Enough for a stub that saves all registers, vectors too. */
@@ -15,13 +14,31 @@ static uintptr_t register_value(const struct java_walk *walk, int number)
     return walker_register(walk->walker, (unsigned)number, &value) ? value : 0;
 }
 
+static struct frame_place caller_in_slot(const struct java_walk *walk, struct frame_place at,
+                                         uintptr_t slot)
+{
+    struct frame_place caller = java_caller_above(walk, slot);
+    caller.fp = at.fp;
+    return caller;
+}
+
 static struct frame_place caller_at_edge(const struct java_walk *walk, struct frame_place at,
                                          struct frame_edge edge)
 {
-    struct frame_place caller = java_caller_above(walk, at.sp + edge.depth);
-    if (!edge.has_saved_fp)
-        caller.fp = at.fp;
-    return caller;
+    uintptr_t entry_sp = at.sp + edge.depth;
+#if CPU_HAS_LINK_REGISTER
+    uintptr_t link = walk->walker->interrupted ? register_value(walk, CFI_LINK) : 0;
+    return edge.has_saved_fp ? java_caller_above(walk, entry_sp - WORD)
+                             : (struct frame_place){ cpu_return_address(link), entry_sp, at.fp };
+#else
+    return edge.has_saved_fp ? java_caller_above(walk, entry_sp)
+                             : caller_in_slot(walk, at, entry_sp);
+#endif
+}
+
+static uintptr_t return_at_entry(const struct java_walk *walk, struct frame_place at)
+{
+    return caller_at_edge(walk, at, (struct frame_edge){ 0 }).pc;
 }
 
 static bool accept(const struct java_walk *walk, struct frame_place proposed,
@@ -72,7 +89,7 @@ static bool open_compiled(const struct java_walk *walk, struct java_frame *frame
             return true;
 
     /* A call's stub, on the way to the interpreter: the frame is that of the call. */
-    if (at.pc >= nmethod->stubs && returns_from(java_stack_word(walk, at.sp), blob)) {
+    if (at.pc >= nmethod->stubs && returns_from(return_at_entry(walk, at), blob)) {
         frame->kind = IN_NO_CODE;
         return accept_frameless(walk, at, caller);
     }
@@ -89,8 +106,9 @@ static void open_method(const struct java_walk *walk, struct java_frame *frame, 
     struct frame_place at = frame->at;
     struct vm_method *method = &frame->method;
     uintptr_t slot = frame_slot(at.fp, METHOD_SLOT);
-    uintptr_t address = is_linked && slot >= at.sp ? java_stack_word(walk, slot)
-                                                   : register_value(walk, METHOD_REGISTER);
+    uintptr_t address = is_linked && slot >= at.sp
+                            ? java_stack_word(walk, slot)
+                            : register_value(walk, interpreter_habits.method_register);
     if (!vm_method_open(VM_TRUST_NOTHING, address, method)) {
         method->constant = 0;
         return;
@@ -98,7 +116,8 @@ static void open_method(const struct java_walk *walk, struct java_frame *frame, 
 
     /* The frame has the bytecode pointer only as of the last call, when the register is reused. */
     slot = frame_slot(at.fp, BYTECODE_SLOT);
-    uintptr_t index = register_value(walk, BYTECODE_REGISTER) - method->bytecodes;
+    uintptr_t index =
+        register_value(walk, interpreter_habits.bytecode_register) - method->bytecodes;
     if (index >= method->bytecode_count)
         index = is_linked && slot >= at.sp ? java_stack_word(walk, slot) - method->bytecodes : 0;
     frame->bytecode_index = index < method->bytecode_count ? (int32_t)index : NO_BYTECODE;
@@ -117,13 +136,17 @@ static bool open_interpreted(const struct java_walk *walk, struct java_frame *fr
     if (phase != FRAME_IS_GONE)
         open_method(walk, frame, phase == FRAME_IS_LINKED);
     if (phase != FRAME_IS_LINKED) {
-        at.pc = edge.pc == ON_STACK ? java_stack_word(walk, at.sp) : register_value(walk, edge.pc);
-        at.sp = register_value(walk, edge.sp);
+        at.pc = edge.pc == ON_STACK ? java_stack_word(walk, at.sp)
+                                    : cpu_return_address(register_value(walk, edge.pc));
+        if (!CPU_HAS_LINK_REGISTER || !interpreter_contains(at.pc))
+            at.sp = register_value(walk, edge.sp);
         return accept(walk, at, caller);
     }
     struct frame_place proposed = java_frame_caller(walk, frame);
-    if (at.sp == at.fp)
-        proposed.sp = register_value(walk, SENDER_SP_REGISTER);
+    /* The frame gets the caller's stack pointer just after it is linked. */
+    if (at.sp == at.fp ||
+        (CPU_HAS_LINK_REGISTER && edge.sp != CFI_SP && !interpreter_contains(proposed.pc)))
+        proposed.sp = register_value(walk, interpreter_sender_sp_register());
     return at.fp >= at.sp && accept(walk, proposed, caller);
 }
 
@@ -132,9 +155,9 @@ static bool open_interpreted(const struct java_walk *walk, struct java_frame *fr
 static bool find_adapters_caller(const struct java_walk *walk, struct frame_place at,
                                  struct frame_place *caller)
 {
-    uintptr_t on_stack = java_stack_word(walk, at.sp);
-    uintptr_t in_register = register_value(walk, RETURN_ADDRESS_REGISTER);
-    uintptr_t noted_sp = register_value(walk, SENDER_SP_REGISTER);
+    uintptr_t on_stack = return_at_entry(walk, at);
+    uintptr_t in_register = register_value(walk, interpreter_habits.return_address_register);
+    uintptr_t noted_sp = register_value(walk, interpreter_sender_sp_register());
     bool is_noted = noted_sp - at.sp < MAX_ARGUMENT_BYTES;
     return (is_noted && accept(walk, (struct frame_place){ on_stack, noted_sp, at.fp }, caller)) ||
            accept_frameless(walk, at, caller) ||
@@ -176,8 +199,7 @@ static bool search_for_call(const struct java_walk *walk, const struct java_fram
                             struct frame_place *caller)
 {
     for (size_t depth = 0; depth < SEARCHED_WORDS * WORD; depth += WORD)
-        if (accept_call_of(&frame->blob,
-                           caller_at_edge(walk, frame->at, (struct frame_edge){ depth, false }),
+        if (accept_call_of(&frame->blob, caller_in_slot(walk, frame->at, frame->at.sp + depth),
                            caller))
             return note_search(walk);
     return false;
@@ -208,11 +230,14 @@ static bool find_stubs_caller(const struct java_walk *walk, const struct java_fr
     struct frame_place by_fp = java_caller_above(walk, at.fp + WORD);
     bool has_size = blob->frame_size && at.pc >= blob->frame_complete;
     bool has_fp = at.fp >= at.sp;
+    /* A frame that was made by this very call has the link register's value. */
+    bool is_framed =
+        !is_interrupted || (CPU_HAS_LINK_REGISTER && by_fp.pc == return_at_entry(walk, at));
     if (java_frame_is_return_barrier(walk, frame))
         return find_carrier(walk, at, caller);
     return (has_size && (accept_call_of(blob, by_size, caller) || accept(walk, by_size, caller))) ||
            (has_fp && accept_call_of(blob, by_fp, caller)) ||
-           (has_fp && !is_interrupted && accept(walk, by_fp, caller)) ||
+           (has_fp && is_framed && accept(walk, by_fp, caller)) ||
            accept_frameless(walk, at, caller) ||
            (!is_interrupted && accept_realigned(walk, at, caller)) ||
            search_for_call(walk, frame, caller) || (has_fp && accept_native(walk, by_fp, caller));

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "base/text.h"
 #include "elf/cfi_row.h"
+#include "tools/remote/go_frames.h"
 #include "unwind/rule_cache.h"
 #include "unwind/walker.h"
 
@@ -196,7 +197,8 @@ static bool return_from(struct walker *walker, const struct go_frame *frame, uin
     uintptr_t pc;
     if (!slot || !walker_read(walker, slot, &pc) || (frame->depth && !walker_read(walker, fp, &fp)))
         return false;
-    walker_move(walker, pc, slot + WORD, (struct lazy_register){ REGISTER_LOADED, fp }, NULL);
+    walker_move(walker, pc, go_callers_sp(slot, frame->depth),
+                (struct lazy_register){ REGISTER_LOADED, fp }, NULL);
     return true;
 }
 
@@ -204,7 +206,6 @@ static bool return_from(struct walker *walker, const struct go_frame *frame, uin
  * a result may have left by a jump. */
 static bool is_call_of(const struct walker *walker, struct remote_space *remote, uintptr_t wrapper)
 {
-    enum { JUMP = 0xe9, SHORT_JUMP = 0xeb };
     struct module_site site;
     struct cfi_tables tables;
     struct cfi_row row;
@@ -214,14 +215,10 @@ static bool is_call_of(const struct walker *walker, struct remote_space *remote,
     if (!remote->space.find_tables(&remote->space, &site, &tables) ||
         cfi_find_row(&tables, wrapper, &row) != CFI_FOUND)
         return true;
-    uint8_t end[5];
     raw_frame outermost = walker->out[walker->count - 2];
     return (frame_module(outermost) == placement_id(site.placement) &&
             frame_address(outermost) - row.start < row.length) ||
-           (walker_read_bytes(walker, end,
-                              placement_bias(site.placement) + row.start + row.length - sizeof end,
-                              sizeof end) &&
-            (end[0] == JUMP || end[3] == SHORT_JUMP));
+           go_code_ends_in_jump(walker, placement_bias(site.placement) + row.start + row.length);
 }
 
 /* C code may have used the frame pointer for something else, so the sample does not tell who called
@@ -243,8 +240,8 @@ static bool return_to_goroutine(struct walker *walker, const struct go_frame *fr
     uintptr_t wrapper;
     return slot && walker_read(walker, slot, &return_address) &&
            walker_direct_callee(walker, return_address) == entry_of(frame) &&
-           walker_read(walker, slot + WORD, &wrapper) && is_call_of(walker, remote, wrapper) &&
-           return_from(walker, frame, fp, slot);
+           walker_read(walker, go_callers_sp(slot, frame->depth) + GO_FIRST_ARGUMENT, &wrapper) &&
+           is_call_of(walker, remote, wrapper) && return_from(walker, frame, fp, slot);
 }
 
 static bool cross_stacks(struct walker *walker, const struct go_frame *frame, enum role role)
@@ -265,14 +262,6 @@ static bool cross_stacks(struct walker *walker, const struct go_frame *frame, en
     return false;
 }
 
-static struct cfi_rule rule_of(const struct go_frame *frame)
-{
-    struct cfi_rule rule = cfi_rule_at_depth(frame->depth);
-    if (frame->depth)
-        rule.fp = (struct cfi_place){ .how = CFI_AT_CFA, .offset = -2 * WORD };
-    return rule;
-}
-
 bool go_walk_step(struct walker *walker, const struct module_site *site, uintptr_t address,
                   bool *goes_on)
 {
@@ -284,7 +273,7 @@ bool go_walk_step(struct walker *walker, const struct module_site *site, uintptr
     remote->has_met_go = true;
     walker_add_frame(walker, site->placement, address);
     enum role role = role_of(&frame);
-    struct cfi_rule rule = rule_of(&frame);
+    struct cfi_rule rule = go_rule(frame.depth);
     if (role == ROLE_ROOT || (role == ROLE_NEW_THREAD && !walker->interrupted))
         rule.pc.how = CFI_UNDEFINED;
     else if (frame.function.flags & GO_WRITES_SP && role != ROLE_CALLED_BY_C &&
@@ -296,6 +285,8 @@ bool go_walk_step(struct walker *walker, const struct module_site *site, uintptr
         (role == ROLE_ROOT || (role == ROLE_PLAIN && !(frame.function.flags & GO_WRITES_SP))))
         rule_cache_put(remote->space.rules, address, site, &rule);
     *goes_on = walker_step(walker, &rule);
+    if (*goes_on && role == ROLE_INJECTED)
+        *goes_on = go_leave_injected_call(walker, &remote->injected_at);
     /* Their callers are at that very address, and not in a call before it. */
     walker->interrupted = role == ROLE_INJECTED || role == ROLE_CALLED_BY_C;
     return true;

@@ -1,10 +1,7 @@
 #include "base/linux.h"
 #include "host/seccomp.h"
 
-#include <linux/audit.h>
 #include <sys/syscall.h>
-
-const uint32_t seccomp_architecture = AUDIT_ARCH_X86_64;
 
 /* clang-format off */
 
