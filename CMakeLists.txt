@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(flyrec VERSION 0.1.0 DESCRIPTION "A flight recorder for native programs" LANGUAGES C)
+project(flyrec VERSION 0.2.0 DESCRIPTION "A flight recorder for native programs" LANGUAGES C)
 
 # As a part of another project, flyrec is its libraries alone.
 option(FLYREC_COMMAND "Build the flyrec command" ${PROJECT_IS_TOP_LEVEL})

@@ -5,7 +5,7 @@ if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
   return()
 endif()
 
-set(MANUAL_DATE 2026-12-25) # Of the last revision.
+set(MANUAL_DATE 2027-01-01) # Of the last revision.
 if(DEFINED ENV{SOURCE_DATE_EPOCH})
   string(TIMESTAMP MANUAL_DATE %Y-%m-%d UTC)
 endif()
