@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 SECONDS = 60
 
-.PHONY: build demo packages test soak hosts hosts-short otlp platforms sanitized races fuzz bench lint clean
+.PHONY: build demo packages test soak hosts hosts-short otlp aarch64 platforms sanitized races fuzz bench lint clean
 MAKEFLAGS += --no-print-directory
 
 # $(call compile,OPTIONS[,TARGET]): CMAKE_FLAGS adds options of your own.
@@ -50,9 +50,13 @@ otlp:
 	@scripts/otlp-receiver $(BUILD)/otlp
 	FLYREC_BUILD=$(abspath $(BUILD)) FLYREC_OTLP_RECEIVER=$(abspath $(BUILD))/otlp/receiver bats tests/otlp
 
+aarch64:
+	@scripts/install-deps build test aarch64
+	@scripts/aarch64 $(BUILD)-aarch64 short $(CMAKE_FLAGS)
+
 platforms:
-	@scripts/install-deps build test platforms
-	@$(call compile,-DFLYREC_TESTS=ON,flyrec_cli judge)
+	@scripts/install-deps build test aarch64 platforms
+	@$(call compile,-DFLYREC_TESTS=ON)
 	@scripts/tarball $(BUILD)/tarball $(BUILD)/packages
 	@scripts/platforms $(BUILD) $(ONLY)
 
@@ -63,7 +67,7 @@ sanitized: override BUILD := $(BUILD)-asan
 sanitized:
 	@scripts/install-deps build test
 	@$(call compile,-DFLYREC_TESTS=ON $(SANITIZING))
-	@scripts/run-tests $(BUILD) $(if $(ONLY),-R '$(ONLY)') $(if $(EXCEPT),-E '$(EXCEPT)')
+	@scripts/run-tests $(BUILD) $(if $(ONLY),-R '$(ONLY)')
 
 races: override BUILD := $(BUILD)-tsan
 races:
@@ -84,9 +88,9 @@ bench:
 	@/usr/bin/python3 -B bench/run.py --build $(BUILD) $(BENCH_FLAGS) $(ONLY)
 
 lint:
-	@scripts/install-deps build test lint
+	@scripts/install-deps build test aarch64 lint
 	@scripts/install-web-tools
 	@scripts/lint
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-fuzz $(BUILD)-tsan
+	rm -rf $(BUILD) $(BUILD)-aarch64 $(BUILD)-asan $(BUILD)-fuzz $(BUILD)-tsan

@@ -46,6 +46,10 @@ assert_no_crash() {
 @test "a fault gives the signal, the address and the faulting stack" {
     assert_crash write 'SIGSEGV 11 1' 'begins("touch;crash;main") && field("address") == 4660'
     assert_crash bus 'SIGBUS 7 2' 'begins("touch;crash;main")'
+}
+
+# bats test_tags=native
+@test "so does an instruction that traps" {
     assert_crash divide 'SIGFPE 8 1' 'begins("crash;main")'
     assert_crash illegal 'SIGILL 4 2' 'has("main")'
     assert_crash trap 'SIGTRAP 5 128' 'begins("crash;main")'

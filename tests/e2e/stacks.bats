@@ -46,7 +46,7 @@ assert_walked() {
 
 @test "a handler that has not run yet is not charged" {
     assert_all "$SHAPES" 'sample && has("via_pending_signal")' \
-        '!has("do_nothing") && !has("__restore_rt")'
+        '!has("do_nothing") && !has("__restore_rt") && !has("__kernel_rt_sigreturn")'
 }
 
 @test "follows the frame pointer where there is no unwind entry" {

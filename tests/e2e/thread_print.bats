@@ -43,6 +43,7 @@ block() {
     [[ $(block parker "$SHARED/plain") == *$'\tat '* && $(block parker "$SHARED/plain") != *'a futex'* ]]
 }
 
+# bats test_tags=native
 @test "a frame of unknown size that was called through a pointer says that it is cut" {
     assert_match "$(block cut "$SHARED/long")" $'at need_frame_pointer\\([^\n]*\n\t... \\(the stack is cut'
 }

@@ -40,6 +40,7 @@ assert_wait() {
     assert_match "$output" 'buffer overflow detected'
 }
 
+# bats test_tags=native
 @test "a contended lock gives its address, its type and its holder" {
     local address
     address=$(value_of mutex "$SHARED/slow.err")
@@ -75,6 +76,7 @@ assert_wait() {
     assert_between "$(count "$SHARED/few.jfr" "$(of jdk.ThreadSleep)")" 5 10
 }
 
+# bats test_tags=native
 @test "the JDK's views show them" {
     require_jdk25
     run -0 jfr25 view contention-by-site "$SHARED/slow.jfr"

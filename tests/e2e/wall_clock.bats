@@ -67,6 +67,7 @@ setup_file() {
     done
 }
 
+# bats test_tags=native
 @test "a sample has the system call, and what it waits on" {
     local run file
     for run in places places_own; do
@@ -83,7 +84,10 @@ setup_file() {
 }
 
 @test "stacks are whole, also where a frame needs its frame pointer" {
-    local run placed="$ASLEEP && thread ~ /^in_(fifo|epoll|futex|flock|socket)/ && depth"
+    local threads='fifo|epoll|socket'
+    # These two call a leaf, and are called through a pointer. With a link register, they are cut.
+    [[ $HOSTTYPE != x86_64 ]] || threads+='|futex|flock'
+    local run placed="$ASLEEP && thread ~ /^in_($threads)/ && depth"
     for run in places places_fp places_own; do
         assert_all "$SHARED/$run.jfr" "$placed" '!truncated && has("start_thread")'
         # A thread may also wait as it starts or ends.
@@ -131,6 +135,7 @@ setup_file() {
     assert_near "$(waited_ms flyrec.jfr 'thread == "in_epoll"')" "$(value_of life_ms out)" 10
 }
 
+# bats test_tags=native
 @test "threads that are shorter than a period count together for their time" {
     # It is an estimate from few looks, which a slow machine makes fewer.
     local own_ms
@@ -167,6 +172,7 @@ setup_file() {
     flyrec summary few.jfr | grep -E 'flyrec.WaitSample +[1-9]'
 }
 
+# bats test_tags=native
 @test "a forked child is sampled, also while it is stopped" {
     assert_between "$(waited_ms "$SHARED/forked.jfr" 'has("await_end;in_child")')" 700 60000
     assert_between "$(waited_ms "$SHARED/stopped.jfr" 'field("state") == "STATE_STOPPED" && has("stopped")')" 700 60000
@@ -218,7 +224,7 @@ setup_file() {
     assert_near "$(waited_ms flyrec.jfr 'thread == "steady"')" "$(value_of steady_ms out)" 15
 }
 
-# bats test_tags=unsanitized
+# bats test_tags=unsanitized,native
 @test "Java frames of a sleeping thread are named" {
     cat >Nap.java <<'EOF'
 public class Nap {

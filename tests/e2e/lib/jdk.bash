@@ -19,17 +19,37 @@ run_judge() {
         -cp "$BUILD/tests/e2e" Judge "${@:2}"
 }
 
+# On another platform, scripts/serve-judge has the JDKs of the build machine do it.
+ask_judge() {
+    local request file number=0
+    request=$(mktemp -d -p "$FLYREC_JUDGE_QUEUE")
+    for file; do
+        cp "$file" "$request/$((++number)).jfr" || fail "there is no $file" || return
+    done
+    touch "$request/asked"
+    wait_until test -e "$request/answered" || return
+    [[ -e $request/accepted ]] || fail "the JDKs cannot read all of: $*" "$(<"$request/said")" || return
+    number=0
+    for file; do
+        cp "$request/$((++number)).jfr.tsv" "$file.tsv"
+    done
+    rm -r "$request"
+}
+
 # judge FILE...: each JDK must print every file to its end, and both must see the same events.
 # It starts a JVM for each JDK, so give it all files at once. The rest of this file needs it first.
 judge() {
     (($#)) || misuse 'judge got no file' || return
+    [[ -z ${FLYREC_JUDGE_QUEUE-} ]] || { ask_judge "$@"; return; }
     run_judge java .tsv "$@" || fail "JDK 17 cannot read all of: $*" || return
     # Sanitizers change nothing in the files, so one judge is enough there.
     [[ -n ${FLYREC_JDK25-} && -z ${FLYREC_ASAN_RUNTIME-} ]] || return 0
     run_judge "$FLYREC_JDK25/bin/java" .tsv25 "$@" || fail "JDK 25 cannot read all of: $*" || return
     local file
     for file; do
-        cmp "$file.tsv" "$file.tsv25" || fail "JDK 17 and JDK 25 differ on $file" || return
+        cmp -s "$file.tsv" "$file.tsv25" ||
+            fail "JDK 17 and JDK 25 differ on $file" "$(diff "$file.tsv" "$file.tsv25" | cut -c -900 | head -4 || true)" ||
+            return
     done
 }
 

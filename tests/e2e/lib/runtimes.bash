@@ -1,6 +1,6 @@
 # For suites that record language runtimes. setup_file makes the runs, and judges them together.
 
-SCRIPTS=$(realpath "$BATS_TEST_DIRNAME/../programs/scripts")
+SCRIPTS=$(realpath "$LIB/../../programs/scripts")
 export SCRIPTS
 
 # tool NAME: its folder, or nothing.
