@@ -9,9 +9,11 @@ execute_process(COMMAND_ERROR_IS_FATAL ANY OUTPUT_VARIABLE exports
 
 # Without a version, memcpy would be the slow one of 2002.
 set(changes --redefine-sym=memcpy=memmove)
+# On AArch64 a constructor of libgcc's calls this whatever the libc, and musl lacks that name.
+list(APPEND changes --redefine-sym=__getauxval=getauxval)
 set(declarations "")
 set(condition 1)
-string(REGEX MATCHALL "[A-Za-z0-9_]+ U" imports "memmove U\n${imports}")
+string(REGEX MATCHALL "[A-Za-z0-9_]+ U" imports "memmove U\ngetauxval U\n${imports}")
 foreach(import ${imports})
   string(REPLACE " U" "" name ${import})
   if(exports MATCHES " ${name}@@GLIBC_2\\.([0-9]+)")

@@ -76,7 +76,8 @@ void ticks_init(void)
         !clock_avoids_counter && text_equal(name, CPU_COUNTER_CLOCKSOURCE "\n");
     tick_source.origin = read_both_clocks();
     /* A slow counter must have moved before it gives a scale. */
-    while (ticks_anchor().ticks - tick_source.origin.ticks < LEAST_SCALING_TICKS)
+    while (ticks_anchor().ticks - tick_source.origin.ticks < LEAST_SCALING_TICKS &&
+           tick_source.from_counter)
         continue;
 }
 

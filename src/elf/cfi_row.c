@@ -233,7 +233,8 @@ static bool run(struct machine *machine, struct cfi_cursor program)
  * second is the link register. */
 static void take_in_pushed_link(struct cfi_row *row, struct cfi_place link)
 {
-    if (link.how != CFI_AT_CFA || link.offset != CFI_WORD || row->cfa.how != CFI_IN_REGISTER)
+    if (link.how != CFI_AT_CFA || link.offset != CFI_WORD || row->cfa.how != CFI_IN_REGISTER ||
+        row->cfa.base != CFI_SP)
         return;
     row->cfa.offset = (int32_t)((uint32_t)row->cfa.offset + 2 * CFI_WORD);
     for (struct cfi_place *place = row->places; place < row->places + CFI_REGISTERS; place++)

@@ -108,7 +108,8 @@ static bool is_ours(const struct sigaction *action)
 
 static int flags_for(const struct held *signal)
 {
-    enum { HOSTS_CHOICE = SA_RESTART | SA_ONSTACK | SA_NOCLDSTOP | SA_NOCLDWAIT };
+    enum { EXPOSE_TAGBITS = 0x800 };
+    enum { HOSTS_CHOICE = SA_RESTART | SA_ONSTACK | SA_NOCLDSTOP | SA_NOCLDWAIT | EXPOSE_TAGBITS };
     if (!has_handler(&signal->host))
         return SA_ONSTACK | (is_always_ours(signal) ? SA_RESTART : 0);
     return (signal->host.sa_flags & HOSTS_CHOICE) | (is_always_ours(signal) ? SA_ONSTACK : 0);
@@ -140,16 +141,20 @@ static void install(int number)
     note(&ignored, number, is_always_ours(signal) && signal->host.sa_handler == SIG_IGN);
 }
 
+/* The kernel keeps the flags when it resets a handler, and so the one that install has added. */
+static void read_action(int number, struct sigaction *present)
+{
+    libc_sigaction(number, NULL, present);
+    int flags = held[number].host.sa_flags & (int)(SA_RESETHAND | SA_SIGINFO);
+    if (present->sa_handler == SIG_DFL && flags == (int)SA_RESETHAND)
+        present->sa_flags &= ~SA_SIGINFO;
+}
+
 /* Brings the host's action up to date, and says whether the kernel has ours in its place. */
 static bool refresh(int number)
 {
     struct sigaction present = { 0 };
-    libc_sigaction(number, NULL, &present);
-    /* The kernel keeps the flags when it resets a handler, and so the one that install has added.
-     */
-    if (present.sa_handler == SIG_DFL &&
-        (held[number].host.sa_flags & (int)(SA_RESETHAND | SA_SIGINFO)) == (int)SA_RESETHAND)
-        present.sa_flags &= ~SA_SIGINFO;
+    read_action(number, &present);
     if (!is_ours(&present))
         held[number].host = present;
     return is_ours(&present);
@@ -287,7 +292,8 @@ static void normalise(int number, struct sigaction *action)
     struct sigaction installed;
     libc_sigaction(number, NULL, &installed);
     action->sa_flags |= installed.sa_flags & HAS_RESTORER;
-    action->sa_restorer = installed.sa_restorer;
+    if (installed.sa_flags & HAS_RESTORER)
+        action->sa_restorer = installed.sa_restorer;
     sigdelset(&action->sa_mask, SIGKILL);
     sigdelset(&action->sa_mask, SIGSTOP);
 }
@@ -295,7 +301,7 @@ static void normalise(int number, struct sigaction *action)
 static void exchange_locked(int number, const struct sigaction *action, struct sigaction *old)
 {
     struct held *signal = &held[number];
-    libc_sigaction(number, NULL, old);
+    read_action(number, old);
     if (is_ours(old))
         *old = signal->host;
     /* A host that has read our handler by a raw system call may put it back. */

@@ -138,16 +138,18 @@ static bool climb(struct walker *walker, struct lazy_register pc, struct lazy_re
 
 /* A function that saves the frame pointer beside its return address has it point there, and the
  * rule says how far that is from the stack pointer. */
-static void settle_sp(struct walker *walker, const struct cfi_rule *rule)
+static bool settle_sp(struct walker *walker, const struct cfi_rule *rule)
 {
     enum { MAX_UNSEEN_BYTES = 1 << 20 };
     uintptr_t fp;
-    if (rule->cfa.base != CFI_SP || rule->pc.how != CFI_AT_CFA || rule->fp.how != CFI_AT_CFA ||
+    if (rule->pc.how != CFI_AT_CFA || rule->fp.how != CFI_AT_CFA ||
         rule->pc.offset != rule->fp.offset + CFI_WORD || !walker_register(walker, CFI_FP, &fp))
-        return;
+        return false;
     uintptr_t sp = fp - (uintptr_t)rule->fp.offset - (uintptr_t)rule->cfa.offset;
-    if (sp - walker->sp < MAX_UNSEEN_BYTES)
-        walker->sp = sp;
+    if (sp - walker->sp >= MAX_UNSEEN_BYTES)
+        return false;
+    walker->sp = sp;
+    return true;
 }
 
 bool walker_step(struct walker *walker, const struct cfi_rule *rule)
@@ -160,8 +162,8 @@ bool walker_step(struct walker *walker, const struct cfi_rule *rule)
         return leave_signal_frame(walker);
 
     uintptr_t cfa;
-    if (walker_has_vague_sp(walker))
-        settle_sp(walker, rule);
+    if (walker_has_vague_sp(walker) && rule->cfa.base == CFI_SP && !settle_sp(walker, rule))
+        walker_doubt(walker);
     if (!find_cfa(walker, &rule->cfa, &cfa))
         return false;
     struct lazy_register pc = locate(walker, rule->pc, cfa, CFI_PC);
@@ -194,6 +196,8 @@ bool walker_step_by_row(struct walker *walker, const struct cfi_row *row, uintpt
 {
     struct cfi_frame frame = { read_register, read_word, walker, load_bias };
     uintptr_t cfa;
+    if (walker_has_vague_sp(walker))
+        walker_doubt(walker);
     struct lazy_register located = locate(walker, row->cfa, 0, CFI_SP);
     if (row->cfa.how == CFI_IS_EXPRESSION
             ? !cfi_evaluate(cfi_row_expression(row, row->cfa), &frame, NULL, &cfa)

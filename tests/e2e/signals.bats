@@ -29,6 +29,7 @@ setup_file() {
     both inherited 4ms env --block-signal "$PROGRAMS/signals" blocked
     local rate='jdk.CPUTimeSample#throttle=4ms'
     record_linked taken "$rate" takeover take await_quiet work
+    record_linked borrowed "$rate" takeover borrow work
     record_linked stood_back "$rate" takeover block
     FLYREC_OPTIONS=signal=SIGPROF record_linked chosen "$rate" takeover take work JFR.configure
     judge ./*.jfr
@@ -117,6 +118,10 @@ check() {
 @test "a linked program that takes SIGURG stops getting sample signals, and is still sampled" {
     assert_equal "$(value_of calls "$SHARED/taken.out")" 0
     assert_sampled taken
+}
+
+@test "a linked program may put our handler back by signal()" {
+    assert_equal "$(value_of calls "$SHARED/borrowed.out")" 0
 }
 
 @test "a linked program's blocked thread is reported as unsampled" {

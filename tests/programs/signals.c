@@ -104,6 +104,12 @@ static void handlers(void)
     SHOW(siginterrupt(SIGURG, 1));
     work(NULL);
     try_action();
+
+    /* With a second thread, other handlers are wrapped too. */
+    pthread_join(start_thread(work, NULL), NULL);
+    sysv_signal(SIGUSR2, count);
+    raise(SIGUSR2);
+    show_action(SIGUSR2);
 }
 
 static void reset(void)

@@ -3,6 +3,7 @@
 #include "arch/aarch64/decode.h"
 #include "base/sys.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/uio.h>
@@ -19,6 +20,15 @@ struct registers registers_from_context(const void *ucontext)
     return (struct registers){ saved->pc, saved->sp, saved->regs[CFI_FP], ucontext };
 }
 
+/* An emulator may give none. */
+static uintptr_t find_vdso(void)
+{
+    int host_errno = errno;
+    uintptr_t start = getauxval(AT_SYSINFO_EHDR);
+    errno = host_errno;
+    return start;
+}
+
 /* The kernel starts a handler with its frame at the stack pointer, the frame pointer above that,
  * and a link into the vDSO. Only with SA_SIGINFO does it pass pointers to the frame. */
 static const void *context_at_handlers_entry(const mcontext_t *saved)
@@ -26,7 +36,7 @@ static const void *context_at_handlers_entry(const mcontext_t *saved)
     enum { VDSO_BYTES = 16 * KIB };
     uintptr_t context = registers_context_of_signal_frame(saved->sp);
     if (saved->regs[0] - 1 >= NSIG - 1 || saved->regs[CFI_FP] < context + sizeof(ucontext_t) ||
-        saved->regs[CFI_LINK] - getauxval(AT_SYSINFO_EHDR) >= VDSO_BYTES)
+        saved->regs[CFI_LINK] - find_vdso() >= VDSO_BYTES)
         return NULL;
     uint32_t first_record;
     memcpy(&first_record, saved_in((const void *)context)->__reserved, sizeof first_record);

@@ -94,7 +94,7 @@ static void see_loss(struct outsiders *outsiders, const struct observation *seen
     else if (seen->tid == -EINTR)
         subject_notice(
             subject, NOTICE_PERF_LOSS,
-            "a stop by ptrace cut a system call short, so that thread is sampled no more; "
+            "a stop by ptrace may have cut a system call short, so that thread is sampled no more; "
             "perf events stop nothing",
             0);
     else if (seen->tid)

@@ -120,11 +120,32 @@ static uintptr_t find_passed_over(struct remote_space *remote, uintptr_t return_
     return parent_of_closure(closure);
 }
 
-/* The first frame pointer that leads out of the copy, and how many are before it. */
-static uintptr_t leave_copy(const struct stack_copy *copy, size_t *links)
+/* With a link register, the innermost frame has saved its caller's frame pointer just below the
+ * copy. The frame's size gives it too. */
+static size_t pass_first_link(struct remote_space *remote, uintptr_t *fp)
 {
+#if CPU_HAS_LINK_REGISTER
+    const uintptr_t *values = remote->copy->registers.values;
+    struct go_frame frame;
+    if (*fp + WORD != remote->copy->start || !remote->copy->return_count ||
+        !find_frame(remote, values[CFI_PC], &frame) ||
+        (!frame.depth && !find_frame(remote, values[CFI_LINK] - 1, &frame)))
+        return 0;
+    *fp += (uintptr_t)frame.depth;
+    return 1;
+#else
+    (void)remote, (void)fp;
+    return 0;
+#endif
+}
+
+/* The first frame pointer that leads out of the copy, and how many are before it. */
+static uintptr_t leave_copy(struct remote_space *remote, size_t *links)
+{
+    const struct stack_copy *copy = remote->copy;
     uintptr_t fp = copy->registers.values[CFI_FP];
-    for (*links = 0; *links < copy->return_count && stack_copy_holds(copy, fp, 2 * WORD); ++*links)
+    for (*links = pass_first_link(remote, &fp);
+         *links < copy->return_count && stack_copy_holds(copy, fp, 2 * WORD); ++*links)
         memcpy(&fp, copy->bytes + (fp - copy->start), sizeof fp);
     return fp;
 }
@@ -166,7 +187,7 @@ void go_walk_past_copy(struct remote_space *remote, raw_frame *out, uint32_t cap
     uintptr_t address = module ? module->load_bias + frame_address(last) : 0;
     struct go_frame frame;
     size_t links;
-    leave_copy(remote->copy, &links);
+    leave_copy(remote, &links);
     if ((links ? remote->copy->returns[links - 1] == address + 1 : walk->count <= 2) &&
         find_frame(remote, address, &frame))
         follow_returns(frame, links, out, capacity, walk);
@@ -253,7 +274,7 @@ static bool cross_stacks(struct walker *walker, const struct go_frame *frame, en
         return false;
     if (!copy || stack_copy_holds(copy, fp, 2 * WORD))
         return return_from(walker, frame, fp, find_return_slot(walker, frame, fp));
-    if (leave_copy(copy, &links) != fp || links == copy->return_count)
+    if (leave_copy(frame->remote, &links) != fp || links == copy->return_count)
         return role == ROLE_CALLS_C && return_to_goroutine(walker, frame, fp);
     struct walk_result walk = { walker->count, WALK_NO_RULE };
     follow_returns(*frame, links, walker->out, walker->capacity, &walk);

@@ -16,6 +16,12 @@ static void take(void)
     REQUIRE(sigaction(SIGURG, &(struct sigaction){ .sa_handler = count }, NULL) == 0);
 }
 
+/* As a probe of the processor does. Our handler then lacks SA_SIGINFO. */
+static void borrow(void)
+{
+    signal(SIGURG, signal(SIGURG, SIG_IGN));
+}
+
 /* Until sample signals have stopped coming to the handler. */
 static void await_quiet(void)
 {
@@ -61,4 +67,5 @@ static void inspect(void)
     printf("kept %d\nwatched %d\n", segv.sa_handler == count, bus.sa_handler != SIG_DFL);
 }
 
-MAIN(STEP(take), STEP(await_quiet), STEP(work), STEP(block), STEP(guard), STEP(inspect))
+MAIN(STEP(take), STEP(borrow), STEP(await_quiet), STEP(work), STEP(block), STEP(guard),
+     STEP(inspect))

@@ -7,7 +7,9 @@
 #include <errno.h>
 #include <ucontext.h>
 
-/* The frame pointer points to that record, so it moves with the frame. */
+/* A host may have put this handler back without SA_SIGINFO, and the kernel then passes no pointers.
+ * Its call is known by the trampoline's first instruction, mov x8, 139. The frame pointer points to
+ * the record, so it moves with the frame. */
 __asm__(".pushsection .text.signal_entry, \"ax\"\n"
         ".globl signal_entry\n"
         ".hidden signal_entry\n"
@@ -15,6 +17,13 @@ __asm__(".pushsection .text.signal_entry, \"ax\"\n"
         ".p2align 2\n"
         "signal_entry:\n"
         "    .cfi_startproc\n" CPU_CALL_TARGET "    mov x3, sp\n"
+        "    ldr w4, [x30]\n"
+        "    mov w5, 0x1168\n"
+        "    movk w5, 0xd280, lsl 16\n"
+        "    add x6, x3, 128\n"
+        "    cmp w4, w5\n"
+        "    csel x1, x3, x1, eq\n"
+        "    csel x2, x6, x2, eq\n"
         "    stp x29, x30, [sp, -16]!\n"
         "    .cfi_def_cfa_offset 16\n"
         "    .cfi_offset x29, -16\n"
