@@ -82,6 +82,11 @@ static void try_action(void)
     show_action(SIGURG);
 }
 
+static void *end_at_once(void *unused)
+{
+    return unused;
+}
+
 static void handlers(void)
 {
     show_action(SIGSEGV);
@@ -106,7 +111,7 @@ static void handlers(void)
     try_action();
 
     /* With a second thread, other handlers are wrapped too. */
-    pthread_join(start_thread(work, NULL), NULL);
+    pthread_join(start_thread(end_at_once, NULL), NULL);
     sysv_signal(SIGUSR2, count);
     raise(SIGUSR2);
     show_action(SIGUSR2);
