@@ -123,8 +123,10 @@ static void names_the_vdso_only_if_it_is_ours(void **state)
     describe_source(&source);
     module->flags = MODULE_VDSO;
     text_copy(module->path, PATH_MAX, "linux-vdso.so.1");
-    uint64_t address = address_of("__vdso_clock_gettime");
-    assert_string_equal(method_at(address), "clock_gettime");
+    /* x86-64's has each function under libc's name too. */
+    const char *name = dlsym(library, "clock_gettime") ? "clock_gettime" : "__kernel_clock_gettime";
+    uint64_t address = address_of(name);
+    assert_string_equal(method_at(address), name);
 
     module->build_id[0]++;
     module->fingerprint++;

@@ -2,7 +2,7 @@
  * that the child makes on the way say what each walk should find. */
 #include "unit.h"
 
-#include "../../../programs/machine.h"
+#include "../../../programs/burn.h"
 #include "jit/code_registry.h"
 #include "tools/remote/remote_space.h"
 #include "tools/remote/thread_stop.h"
@@ -137,7 +137,7 @@ static void assert_all_right(void (*code)(void))
     assert_int_equal(score.cut + score.wrong, 0);
 }
 
-static __attribute__((noipa)) void leaf(void)
+FRAME static void leaf(void)
 {
 }
 
@@ -182,7 +182,7 @@ static void walks_through_the_vdso(UNUSED void **state)
     assert_all_right(read_clocks);
 }
 
-static __attribute__((noipa)) void on_signal(UNUSED int number)
+FRAME static void on_signal(UNUSED int number)
 {
     static volatile size_t size = 100;
     __asm__ volatile("" : : "r"(alloca(size)) : "memory");
@@ -201,7 +201,7 @@ static void walks_through_a_signal_frame(UNUSED void **state)
     assert_all_right(take_signal);
 }
 
-static __attribute__((noipa, target("branch-protection=pac-ret+leaf+b-key"))) void
+FRAME static __attribute__((target("branch-protection=pac-ret+leaf+b-key"))) void
 sign_with_other_key(void)
 {
     leaf();
@@ -282,7 +282,7 @@ static void guesses_well_without_entries(UNUSED void **state)
     assert_true(score.cut < score.right / 50 && score.wrong < score.right / 100);
 }
 
-static __attribute__((noipa)) void call_the_kernel(void)
+FRAME static void call_the_kernel(void)
 {
     char room[100];
     __asm__ volatile("" : : "r"(room) : "memory");
