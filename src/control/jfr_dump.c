@@ -1,9 +1,9 @@
 /* JFR.dump and JFR.stop. */
 #include "attach/children.h"
 #include "base/clock.h"
-#include "base/time/instant.h"
 #include "base/time/zone.h"
 #include "control/commands.h"
+#include "control/dump_range.h"
 #include "control/filename.h"
 #include "protocol/run.h"
 #include "repository/jvm_folder.h"
@@ -55,35 +55,6 @@ static void report_written(struct call *call, const char *verb, const struct rec
     call_line(call, "%s", path);
 }
 
-static int read_instant(struct call *call, const char *key, uint64_t now_ns, uint64_t *ns)
-{
-    struct error error;
-    const char *text = call_value(call, key);
-    if (text && instant_parse(text, now_ns, zone_offset, ns, &error))
-        return call_fail(call, EINVAL, "Dump failed, not a valid %s time: %s.", key, error.text);
-    if (text)
-        *ns = MAX(*ns, 1);
-    return 0;
-}
-
-static int read_range(struct call *call, struct chunk_range *range)
-{
-    uint64_t max_age_ns = 0;
-    uint64_t now_ns = clock_wall_ns();
-    if (call_timespan(call, "maxage", &max_age_ns) ||
-        call_size(call, "maxsize", &range->max_bytes) ||
-        read_instant(call, "begin", now_ns, &range->begin_ns) ||
-        read_instant(call, "end", now_ns, &range->end_ns))
-        return -EINVAL;
-    if (max_age_ns && (range->begin_ns || range->end_ns))
-        return call_fail(call, EINVAL, "Dump failed, maxage can't be combined with begin or end.");
-    if (range->end_ns && range->end_ns < range->begin_ns)
-        return call_fail(call, EINVAL, "Dump failed, begin must precede end.");
-    if (max_age_ns)
-        range->begin_ns = now_ns - MIN(max_age_ns, now_ns);
-    return 0;
-}
-
 static bool any_is_open(const struct call *call)
 {
     const struct recording *recording = call->subject->recordings.first;
@@ -119,7 +90,7 @@ static int dump(struct call *call)
 
     struct chunk_range range = { 0 };
     char path[PATH_MAX];
-    int failure = read_range(call, &range);
+    int failure = dump_range_read(call, zone_offset, &range);
     if (failure || (failure = choose_path(call, recording, "Dump failed", path)))
         return failure;
     uint64_t bytes;

@@ -36,45 +36,6 @@ static bool find_cached_rule(struct walker *walker, uintptr_t address, struct ca
     return true;
 }
 
-static enum cfi_status find_row(struct address_space *space, const struct module_site *site,
-                                uint64_t address, struct cfi_row *row)
-{
-    struct cfi_tables tables;
-    enum cfi_status status = space->find_tables(space, site, &tables)
-                                 ? cfi_find_row(&tables, address, row)
-                                 : CFI_NO_ENTRY;
-    for (unsigned nth = 0; status == CFI_NO_ENTRY && space->find_more_tables &&
-                           space->find_more_tables(space, site, nth, &tables);
-         nth++)
-        status = cfi_find_row(&tables, address, row);
-    return status;
-}
-
-NOINLINE bool walker_look_up(struct walker *walker, uintptr_t address,
-                             struct function_extent *function, struct cfi_rule *rule)
-{
-    struct module_site site;
-    struct cfi_row row;
-    if (!walker->space->find_module(walker->space, address, &site, NULL))
-        return false;
-    uintptr_t bias = placement_bias(site.placement);
-    if (find_row(walker->space, &site, address - bias, &row) != CFI_FOUND)
-        return false;
-    *function = (struct function_extent){ bias + row.start, row.length };
-    return cfi_rule_of_row(&row, address - bias, rule);
-}
-
-NOINLINE bool walker_is_other_function(struct walker *walker, uintptr_t function)
-{
-    struct module_site site;
-    struct cfi_row row;
-    if (!walker->space->find_module(walker->space, function, &site, NULL))
-        return false;
-    uintptr_t bias = placement_bias(site.placement);
-    return find_row(walker->space, &site, function - bias, &row) == CFI_FOUND &&
-           find_row(walker->space, &site, walker->pc - bias, &row) != CFI_FOUND;
-}
-
 void walker_add_frame(struct walker *walker, placement place, uintptr_t address)
 {
     walker->out[walker->count++] = (place ? place + address : frame_make(0, address)) |
@@ -108,7 +69,7 @@ static NOINLINE bool step_by_tables(struct walker *walker, const struct module_s
     struct cfi_row row;
     struct cfi_rule rule;
     uintptr_t bias = placement_bias(site->placement);
-    if (find_row(walker->space, site, address - bias, &row) != CFI_FOUND)
+    if (space_find_row(walker->space, site, address - bias, &row) != CFI_FOUND)
         return false;
     bool fits = cfi_rule_of_row(&row, address - bias, &rule);
     bool is_special = fits && (rule.is_signal_frame || rule.pc.how == CFI_UNDEFINED);

@@ -91,6 +91,14 @@ SIGNAL_SAFE void walker_add_frame(struct walker *walker, placement place, uintpt
 SIGNAL_SAFE bool walker_add_noted(struct walker *walker, raw_frame frame,
                                   const struct frame_description *description, bool is_innermost);
 
+/* walk_tables.c */
+
+/* `address` is as the module's file counts them. */
+struct cfi_row;
+SIGNAL_SAFE enum cfi_status space_find_row(struct address_space *space,
+                                           const struct module_site *site, uint64_t address,
+                                           struct cfi_row *row);
+
 struct function_extent {
     uintptr_t start, length;
 };
@@ -132,7 +140,6 @@ SIGNAL_SAFE bool walker_load(struct walker *walker, struct lazy_register *lazy, 
 
 /* Each moves to the caller, or sets `end` and returns false. */
 SIGNAL_SAFE bool walker_step(struct walker *walker, const struct cfi_rule *rule);
-struct cfi_row;
 SIGNAL_SAFE bool walker_step_by_row(struct walker *walker, const struct cfi_row *row,
                                     uintptr_t load_bias);
 

@@ -110,6 +110,13 @@ bool member_poll(struct member *member);
 
 bool member_has_next_spool(const struct member *member);
 
+/* Only downwards: files may have been named by the user that the process had before it gained
+ * rights, as by running a set-id program. */
+void member_follow_user(struct member *member);
+
+/* Stores the states of its recordings, if they have changed. Call it with the member's identity. */
+void member_save_changes(struct member *member);
+
 void member_serve(struct member *member);
 
 /* If it has ended, this also writes its files. The folder is unlocked afterwards. */

@@ -158,9 +158,3 @@ void remote_code_set_user(struct remote_code *code, uid_t user)
 {
     code->owner.user = user;
 }
-
-void remote_code_add_dump(struct remote_code *code, const char *path)
-{
-    follow_open(&code->follower.dump_file, path, O_RDONLY);
-    code->has_searched = false;
-}

@@ -42,6 +42,3 @@ int remote_code_inherit(struct remote_code *code, struct remote_code *parent);
 
 /* After the process has changed its user. */
 void remote_code_set_user(struct remote_code *code, uid_t user);
-
-/* Only a running process shows where its jitdump is. For one that has ended, this tells. */
-void remote_code_add_dump(struct remote_code *code, const char *path);

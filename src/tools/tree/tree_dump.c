@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "base/time/instant.h"
+#include "base/time/calendar.h"
 #include "base/time/libc_zone.h"
 #include "protocol/run.h"
 #include "tools/merge/chunk_visit.h"
@@ -67,37 +67,10 @@ int tree_dump_read_path(struct call *call, uint64_t pid, char path[PATH_MAX])
                                       : 0;
 }
 
-static int read_instant(struct call *call, const char *key, uint64_t *ns)
-{
-    struct error error;
-    const char *text = call_value(call, key);
-    if (text && instant_parse(text, clock_wall_ns(), libc_zone_offset, ns, &error))
-        return call_fail(call, EINVAL, "Dump failed, not a valid %s time: %s.", key, error.text);
-    if (text)
-        *ns = MAX(*ns, 1);
-    return 0;
-}
-
 static uint64_t ago(uint64_t ns)
 {
     uint64_t now_ns = clock_wall_ns();
     return now_ns - MIN(ns, now_ns);
-}
-
-int tree_dump_read_range(struct call *call, struct chunk_range *range)
-{
-    uint64_t max_age_ns = 0;
-    if (call_timespan(call, "maxage", &max_age_ns) ||
-        call_size(call, "maxsize", &range->max_bytes) ||
-        read_instant(call, "begin", &range->begin_ns) || read_instant(call, "end", &range->end_ns))
-        return -EINVAL;
-    if (max_age_ns && (range->begin_ns || range->end_ns))
-        return call_fail(call, EINVAL, "Dump failed, maxage can't be combined with begin or end.");
-    if (range->end_ns && range->end_ns < range->begin_ns)
-        return call_fail(call, EINVAL, "Dump failed, begin must precede end.");
-    if (max_age_ns)
-        range->begin_ns = ago(max_age_ns);
-    return 0;
 }
 
 void tree_dump_limit(struct tree_dump *dump, uint64_t max_age_ns, uint64_t max_bytes)

@@ -17,9 +17,6 @@ struct tree_dump {
 /* Takes `filename`, or a name in the call's folder. %p is `pid`. */
 int tree_dump_read_path(struct call *call, uint64_t pid, char path[PATH_MAX]);
 
-/* Takes begin, end, maxage and maxsize. */
-int tree_dump_read_range(struct call *call, struct chunk_range *range);
-
 /* Narrows the range to a recording's own limits, of which 0 is none. */
 void tree_dump_limit(struct tree_dump *dump, uint64_t max_age_ns, uint64_t max_bytes);
 

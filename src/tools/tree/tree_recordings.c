@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/time/libc_zone.h"
 #include "base/units.h"
+#include "control/dump_range.h"
 #include "protocol/run.h"
 #include "repository/recording.h"
 #include "tools/merge/jvm_join.h"
@@ -290,7 +292,7 @@ int tree_recordings_dump(struct process_tree *tree, struct call *call)
     struct tree_dump dump = { .name = tree_recordings_name(tree, call_value(call, "name")) };
     int failure = dump.name ? require_recording(tree, call, dump.name) : 0;
     if (!failure)
-        failure = tree_dump_read_range(call, &dump.range);
+        failure = dump_range_read(call, libc_zone_offset, &dump.range);
     if (!failure && (call_value(call, "filename") || !own_path(tree, dump.name, dump.path)))
         failure = tree_dump_read_path(call, tree->run->launcher.pid, dump.path);
     return failure ? failure : write_recording(tree, &dump, "Dumped", call);

@@ -20,6 +20,11 @@
 
 enum { MAX_REMEMBERED_DEATHS = 4096 };
 
+static uint64_t now_by_recording_ns(const struct dumper *dumper)
+{
+    return clock_wall_ns() + dumper->lead_ns;
+}
+
 void dumper_load(struct dumper *dumper)
 {
     const struct dump_plan *plan = &dumper->state->plan;
@@ -107,7 +112,7 @@ void dumper_test_usage(struct dumper *dumper, struct usage_gauge *gauge, int vis
     gauge_read(gauge, visible_pid);
     gauge->tested_ns = clock_wall_ns();
     for (unsigned slot = FIRST_FREE_SLOT; slot < TRIGGER_SLOTS; slot++) {
-        struct firing firing = { .end_ns = clock_wall_ns() + dumper->lead_ns, .pid = pid };
+        struct firing firing = { .end_ns = now_by_recording_ns(dumper), .pid = pid };
         if (dumper->state->added_ns[slot] > tested_ns)
             gauge->above &= ~(1U << slot);
         if (trigger_test_gauge(&dumper->triggers[slot], slot, gauge, &firing))
@@ -117,7 +122,7 @@ void dumper_test_usage(struct dumper *dumper, struct usage_gauge *gauge, int vis
 
 void dumper_test_death(struct dumper *dumper, uint64_t pid, int signal)
 {
-    uint64_t now_ns = clock_wall_ns() + dumper->lead_ns;
+    uint64_t now_ns = now_by_recording_ns(dumper);
     struct firing firing = { now_ns, now_ns, .pid = pid };
     for (unsigned slot = FIRST_FREE_SLOT; slot < TRIGGER_SLOTS && signal_is_violent(signal);
          slot++) {
@@ -129,7 +134,7 @@ void dumper_test_death(struct dumper *dumper, uint64_t pid, int signal)
 
 void dumper_fire_by_command(struct dumper *dumper, const char *reason)
 {
-    uint64_t now_ns = clock_wall_ns() + dumper->lead_ns;
+    uint64_t now_ns = now_by_recording_ns(dumper);
     struct firing firing = { now_ns, .end_ns = now_ns };
     snprintf(firing.cause, sizeof firing.cause, "a command asked for it: %s", reason);
     fire(dumper, SLOT_OF_COMMAND, &firing);

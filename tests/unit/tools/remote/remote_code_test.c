@@ -214,8 +214,6 @@ static void a_jitdump_is_found_by_its_mapping_or_by_its_path(UNUSED void **state
     spec.has_ended = true;
     code = follow(spec);
     assert_string_equal(name_at(code, CODE), "");
-    remote_code_add_dump(code, dump_path);
-    assert_string_equal(name_at(code, CODE), "dumped");
     remote_code_free(code);
 }
 
