@@ -46,7 +46,7 @@ struct interpose {
     uint64_t (*reveal_mask)(uint64_t among);
     void (*conceal_mask)(uint64_t revealed);
     void (*awaited)(uint64_t signals);
-    void (*note_waiting)(const void *caller, uint64_t mask);
+    bool (*note_waiting)(const void *caller, uint64_t mask);
     bool (*is_sample_signal)(const siginfo_t *info);
     void (*stop_perf)(void);
     int (*exchange_stack)(const stack_t *wanted, stack_t *old);

@@ -89,42 +89,46 @@ static uint64_t begin_wait(const void *caller, const sigset_t *mask)
     return handled ? HOOK(reveal_mask, handled & ~signal_bits(mask)) : 0;
 }
 
-static void end_wait(const uint64_t *revealed)
+/* A sample signal can come just after it was revealed, and then ends the wait before it has begun.
+ */
+static bool end_wait(uint64_t revealed, int result, int host_errno)
 {
-    HOOK(note_waiting, NULL, 0);
-    HOOK(conceal_mask, *revealed);
+    bool was_cut = HOOK(note_waiting, NULL, 0) && result < 0 && errno == EINTR;
+    HOOK(conceal_mask, revealed);
+    if (was_cut)
+        errno = host_errno;
+    return !was_cut;
 }
 
-/* Until the end of the block. */
-#define WAITING_WITH(mask)                                         \
-    __attribute__((cleanup(end_wait), unused)) uint64_t revealed = \
-        begin_wait(__builtin_frame_address(0), mask)
+#define RETURN_AFTER_WAIT(mask, call)                                     \
+    for (int host_errno = errno;;) {                                      \
+        uint64_t revealed = begin_wait(__builtin_frame_address(0), mask); \
+        int result = call;                                                \
+        if (end_wait(revealed, result, host_errno))                       \
+            return result;                                                \
+    }
 
 EXPORTED int sigsuspend(const sigset_t *mask)
 {
-    WAITING_WITH(mask);
-    return NEXT(sigsuspend)(mask);
+    RETURN_AFTER_WAIT(mask, NEXT(sigsuspend)(mask));
 }
 
 EXPORTED int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
                    const sigset_t *mask)
 {
-    WAITING_WITH(mask);
-    return NEXT(ppoll)(fds, count, timeout, mask);
+    RETURN_AFTER_WAIT(mask, NEXT(ppoll)(fds, count, timeout, mask));
 }
 
 EXPORTED int pselect(int count, fd_set *readable, fd_set *writable, fd_set *exceptional,
                      const struct timespec *timeout, const sigset_t *mask)
 {
-    WAITING_WITH(mask);
-    return NEXT(pselect)(count, readable, writable, exceptional, timeout, mask);
+    RETURN_AFTER_WAIT(mask, NEXT(pselect)(count, readable, writable, exceptional, timeout, mask));
 }
 
 EXPORTED int epoll_pwait(int fd, struct epoll_event *events, int capacity, int timeout_ms,
                          const sigset_t *mask)
 {
-    WAITING_WITH(mask);
-    return NEXT(epoll_pwait)(fd, events, capacity, timeout_ms, mask);
+    RETURN_AFTER_WAIT(mask, NEXT(epoll_pwait)(fd, events, capacity, timeout_ms, mask));
 }
 
 EXPORTED __typeof__(epoll_pwait2) flyrec_epoll_pwait2;
@@ -133,6 +137,5 @@ EXPORT_VERSIONS_OF_epoll_pwait2;
 int flyrec_epoll_pwait2(int fd, struct epoll_event *events, int capacity,
                         const struct timespec *timeout, const sigset_t *mask)
 {
-    WAITING_WITH(mask);
-    return NEXT(epoll_pwait2)(fd, events, capacity, timeout, mask);
+    RETURN_AFTER_WAIT(mask, NEXT(epoll_pwait2)(fd, events, capacity, timeout, mask));
 }

@@ -23,11 +23,25 @@ static THREAD_LOCAL struct delivery pending;
 static THREAD_LOCAL struct waiting {
     uintptr_t caller;
     uint64_t mask;
+    volatile bool was_cut;
 } waiting;
 
-void signal_note_waiting(const void *caller, uint64_t mask)
+bool signal_note_waiting(const void *caller, uint64_t mask)
 {
-    waiting = (struct waiting){ (uintptr_t)caller, mask };
+    bool was_cut = waiting.was_cut;
+    waiting = (struct waiting){ (uintptr_t)caller, mask, false };
+    return was_cut;
+}
+
+static bool ends_wait(const void *context)
+{
+    return signal_frame_ends_call(context) &&
+           waiting.caller - signal_frame_free_top(context) < WAITING_FRAMES_BYTES;
+}
+
+static uint64_t resumed_mask(const void *context)
+{
+    return signal_bits(&((const ucontext_t *)context)->uc_sigmask);
 }
 
 /* The kernel lets a thread forge a sender only towards its own id, which for rt_sigqueueinfo still
@@ -60,10 +74,7 @@ static void take_default(int number, const siginfo_t *info, void *context)
 
 static uint64_t handlers_mask(int number, const struct host_action *action, const void *context)
 {
-    bool ends_wait = signal_frame_ends_call(context) &&
-                     waiting.caller - signal_frame_free_top(context) < WAITING_FRAMES_BYTES;
-    uint64_t mask =
-        ends_wait ? waiting.mask : signal_bits(&((const ucontext_t *)context)->uc_sigmask);
+    uint64_t mask = ends_wait(context) ? waiting.mask : resumed_mask(context);
     if (action->flags & SA_ONSTACK && signal_stack_is_unprotected(context))
         mask |= signals_shielded();
     return (mask & ~signal_bit(number)) | action->mask |
@@ -129,5 +140,12 @@ static NOINLINE char *pass_to_host(int number, siginfo_t *info, void *context, c
 char *signal_dispatch(int number, siginfo_t *info, void *context, char *frame)
 {
     signal_handler *ours = signal_handler_for(number, STAND_IN_ALWAYS);
-    return ours && ours(number, info, context) ? NULL : pass_to_host(number, info, context, frame);
+    /* Only the wait's own mask can have let it in, so no handler has run before. */
+    bool cuts_wait =
+        ours && waiting.caller && ends_wait(context) && resumed_mask(context) & signal_bit(number);
+    if (!ours || !ours(number, info, context))
+        return pass_to_host(number, info, context, frame);
+    if (cuts_wait)
+        waiting.was_cut = true;
+    return NULL;
 }

@@ -9,8 +9,9 @@ SIGNAL_SAFE char *signal_dispatch(int number, siginfo_t *info, void *context, ch
 SIGNAL_SAFE void signal_deliver(void);
 
 /* Around a call like sigsuspend, whose mask the kernel would have based a handler's on. `caller`
- * lies in the interposer's frame, and is NULL afterwards. */
-SIGNAL_SAFE void signal_note_waiting(const void *caller, uint64_t mask);
+ * lies in the interposer's frame, and is NULL afterwards. Returns whether a signal of ours, and no
+ * other, has ended the wait that was noted before. */
+SIGNAL_SAFE bool signal_note_waiting(const void *caller, uint64_t mask);
 
 /* Makes a signal that was taken from the kernel pending again. */
 SIGNAL_SAFE void signal_send_again(int number, const siginfo_t *info);

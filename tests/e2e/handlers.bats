@@ -8,7 +8,7 @@ load lib/twice
 
 setup_file() {
     enter_folder "$SHARED"
-    for name in leaves disarms overflows blocks waits fortified migrates unannounced catches_all; do
+    for name in leaves disarms overflows blocks waits waits_often fortified migrates unannounced catches_all; do
         twice $name --cpu 1ms -- "$PROGRAMS/handlers" $name
     done
     twice preempts --cpu 200us -- "$PROGRAMS/handlers" preempts
@@ -60,6 +60,11 @@ setup_file() {
 @test "a pending sample signal does not swallow the host's own SIGURG" {
     unharmed preempts
     sampled "$own" work
+}
+
+@test "a sample signal that is pending as a wait lets its number in does not end that wait" {
+    unharmed waits_often
+    sampled "$own" waits_often
 }
 
 @test "__ppoll_chk and epoll_pwait2 let in what their masks admit" {

@@ -211,6 +211,21 @@ static void waits(void)
     }
 }
 
+/* No signal is sent, so no wait may fail. Most of its time goes to entering them. */
+static void waits_often(void)
+{
+    sigset_t all, none;
+    sigfillset(&all);
+    sigemptyset(&none);
+    signal(SIGURG, show_mask);
+    signal(SIGWINCH, show_mask);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    REPEAT_FOR_MS (100) {
+        errno = EDOM;
+        REQUIRE(ppoll(NULL, 0, &(struct timespec){ 0 }, &none) == 0 && errno == EDOM);
+    }
+}
+
 static void *keep_setting(void *unused)
 {
     while (!is_over)
@@ -350,4 +365,4 @@ static void catches_all(void)
 
 SCENARIOS(SCENARIO(fortified), SCENARIO(migrates), SCENARIO(unannounced), SCENARIO(catches_all),
           SCENARIO(leaves), SCENARIO(disarms), SCENARIO(overflows), SCENARIO(blocks),
-          SCENARIO(preempts), SCENARIO(waits), SCENARIO(real_time))
+          SCENARIO(preempts), SCENARIO(waits), SCENARIO(waits_often), SCENARIO(real_time))
