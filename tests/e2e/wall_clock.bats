@@ -89,7 +89,7 @@ setup_file() {
     [[ $HOSTTYPE != x86_64 ]] || threads+='|futex|flock'
     local run placed="$ASLEEP && thread ~ /^in_($threads)/ && depth"
     for run in places places_fp places_own; do
-        assert_all "$SHARED/$run.jfr" "$placed" '!truncated && has("start_thread")'
+        assert_all "$SHARED/$run.jfr" "$placed" '!truncated && frame[depth] ~ /^libc/'
         # A thread may also wait as it starts or ends.
         assert_near "$(waited_ms "$SHARED/$run.jfr" "$placed && has(thread \";play\")")" \
             "$(waited_ms "$SHARED/$run.jfr" "$placed")" 10
@@ -238,7 +238,7 @@ EOF
     assert_all flyrec.jfr "$ASLEEP && has(\"napInJava\")" '!truncated && has("napInJava;main")'
 }
 
-# bats test_tags=unsanitized
+# bats test_tags=unsanitized,native
 @test "JavaScript frames of a sleeping thread are named" {
     echo 'function napInScript() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1000) }
           napInScript()' >nap.js
