@@ -289,8 +289,9 @@ static bool all_sleep(int count)
 {
     for (int i = 0; i < count; i++) {
         char path[64];
-        snprintf(path, sizeof path, "/proc/self/task/%d/syscall", tids[i]);
-        if (!tids[i] || figure(path, "running", 10) != -1)
+        int tid = tids[i];
+        snprintf(path, sizeof path, "/proc/self/task/%d/syscall", tid);
+        if (!tid || figure(path, "running", 10) != -1)
             return false;
     }
     return true;
