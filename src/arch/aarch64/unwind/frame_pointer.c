@@ -30,21 +30,74 @@ static bool next_candidate(struct walker *walker, struct candidate *found)
     return false;
 }
 
-void walker_recover_fp(struct walker *walker, uintptr_t function, UNUSED uintptr_t length)
+/* Reads a function's instructions one after the other. Set the first two. */
+struct reading {
+    uintptr_t next, end;
+    size_t at, count;
+    uint32_t code[128];
+};
+
+static bool next_instruction(struct walker *walker, struct reading *in, struct instruction *step)
+{
+    if (in->at == in->count) {
+        size_t left = (in->end - in->next) / INSTRUCTION_BYTES;
+        in->count =
+            walker_read_code(walker, in->code, MIN(left, COUNT_OF(in->code)), in->next, false);
+        in->at = 0;
+    }
+    if (!in->count)
+        return false;
+    *step = decode_instruction(in->code[in->at++]);
+    in->next += INSTRUCTION_BYTES;
+    return true;
+}
+
+static bool uses_alloca(struct walker *walker, uintptr_t function, uintptr_t length)
+{
+    struct reading in = { function, .end = function + MIN(length, MAX_SCANNED_BYTES) };
+    for (struct instruction step; next_instruction(walker, &in, &step);)
+        if (instruction_moves(step, EFFECT_SET, CFI_SP))
+            return true;
+    return length > MAX_SCANNED_BYTES;
+}
+
+/* The room of an alloca may hold stale frames of the same function, below the true one. Their chain
+ * passes that by, or takes it for a frame of another function. The chain of a true frame knows an
+ * outer call for what it is, unless the functions between keep no frame pointers. */
+static bool is_stale(struct walker *walker, uintptr_t record, uintptr_t higher,
+                     struct function_extent function)
+{
+    uintptr_t last = record;
+    uintptr_t next = 0;
+    while (walker_read(walker, last, &next) && next > last && next < higher)
+        last = next;
+    uintptr_t owner;
+    return next != higher || (last != record && walker_read(walker, last + CFI_WORD, &owner) &&
+                              cpu_return_address(owner) - function.start >= function.length);
+}
+
+void walker_recover_fp(struct walker *walker, uintptr_t function, uintptr_t length)
 {
     struct candidate candidate = { .slot = walker->sp };
-    uintptr_t slot = 0;
-    for (int i = 0; i < MAX_CANDIDATES && next_candidate(walker, &candidate); i++) {
+    bool is_unbounded = uses_alloca(walker, function, length);
+    uintptr_t fp = 0;
+    bool is_called = false;
+    for (int i = 0;
+         (is_unbounded || (!is_called && i < MAX_CANDIDATES)) && next_candidate(walker, &candidate);
+         i++) {
         uintptr_t callee = walker_direct_callee(walker, candidate.return_address);
-        if (callee == function || (!callee && candidate.callers_fp && !slot))
-            slot = candidate.slot;
-        if (callee == function)
+        uintptr_t record = candidate.slot - CFI_WORD;
+        if (callee == function && is_called &&
+            !is_stale(walker, fp, record, (struct function_extent){ function, length }))
             break;
+        if (callee == function || (!is_unbounded && !callee && candidate.callers_fp && !fp))
+            fp = record;
+        is_called |= callee == function;
     }
     walker->end = WALK_NO_RULE;
-    if (!slot)
+    if (!fp)
         return;
-    walker->fp = (struct lazy_register){ REGISTER_LOADED, slot - CFI_WORD };
+    walker->fp = (struct lazy_register){ REGISTER_LOADED, fp };
     walker_doubt(walker);
 }
 
@@ -53,25 +106,18 @@ void walker_recover_fp(struct walker *walker, uintptr_t function, UNUSED uintptr
 static uintptr_t find_call(struct walker *walker, struct function_extent caller, uintptr_t callee,
                            bool *is_exact)
 {
-    uint32_t code[128];
+    struct reading in = { caller.start,
+                          .end = caller.start + MIN(caller.length, MAX_SCANNED_BYTES) };
     uintptr_t any = 0;
-    uintptr_t at = caller.start;
-    uintptr_t end = at + MIN(caller.length, MAX_SCANNED_BYTES);
-    for (size_t count;
-         (count = walker_read_code(
-              walker, code, MIN((end - at) / INSTRUCTION_BYTES, COUNT_OF(code)), at, false));) {
-        for (size_t i = 0; i < count; i++) {
-            struct instruction call = decode_instruction(code[i]);
-            uintptr_t target = at + (uintptr_t)call.offset;
-            at += INSTRUCTION_BYTES;
-            if (call.effect != EFFECT_CALL)
-                continue;
-            any = any ? any : at;
-            *is_exact = call.base == NO_REGISTER &&
-                        (target == callee || walker_past_stub(walker, target) == callee);
-            if (*is_exact)
-                return at;
-        }
+    for (struct instruction call; next_instruction(walker, &in, &call);) {
+        uintptr_t target = in.next - INSTRUCTION_BYTES + (uintptr_t)call.offset;
+        if (call.effect != EFFECT_CALL)
+            continue;
+        any = any ? any : in.next;
+        *is_exact = call.base == NO_REGISTER &&
+                    (target == callee || walker_past_stub(walker, target) == callee);
+        if (*is_exact)
+            return in.next;
     }
     return any;
 }
