@@ -33,7 +33,7 @@ setup_file() {
 assert_crash() {
     local file=$SHARED/$1.jfr
     assert_equal "$(cat "$SHARED/$1.out")" "$(cat "$SHARED/$1.plain")"
-    assert_equal "$(list "$file" flyrec.Crash 'field("signal"), field("number"), field("code")')" "$2"
+    assert_match "$(list "$file" flyrec.Crash 'field("signal"), field("number"), field("code")')" "^$2\$"
     assert_all "$file" "$(of flyrec.Crash)" "thread == \"crashes\" && $3"
     assert_equal "$(list "$file" jdk.DumpReason 'field("reason"), field("recordingId")')" 'Crash -1'
 }
@@ -65,7 +65,8 @@ assert_no_crash() {
 }
 
 @test "a stack overflow is recorded with its stack" {
-    assert_crash overflow 'SIGSEGV 11 2' 'begins("recurse;recurse") && truncated'
+    # The newest glibc's guard pages count as unmapped.
+    assert_crash overflow 'SIGSEGV 11 [12]' 'begins("recurse;recurse") && truncated'
 }
 
 @test "a handler that restores the default action still leads to the event" {
