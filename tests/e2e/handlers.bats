@@ -67,6 +67,7 @@ setup_file() {
     sampled "$own" waits_often
 }
 
+# bats test_tags=native
 @test "__ppoll_chk and epoll_pwait2 let in what their masks admit" {
     unharmed waits
 }
