@@ -8,10 +8,7 @@ load lib/runtimes
 setup_file() {
     local work=$SCRIPTS/work.js newest
     newest=$(tool node)
-    PATH+=${newest:+:$newest/bin}
-    # bats cannot skip from here.
-    node -e 'process.exit(+(parseInt(process.versions.node) < 20))' 2>/dev/null || return 0
-    export HAS_NODE=1
+    find_node || return 0 # bats cannot skip from here.
     enter_folder "$SHARED"
     record_in main -- node "$work" 300 --log-level=debug
     record_in worker -- sh -c "node '$work' 300 worker; true"
@@ -27,7 +24,7 @@ setup_file() {
 }
 
 setup() {
-    [[ -n ${HAS_NODE-} ]] || skip 'no Node 20 or later; run scripts/conda-tool --install node'
+    require_node
     enter_folder "$BATS_TEST_TMPDIR"
 }
 

@@ -11,9 +11,7 @@ TAG='v8.cachedDataVersionTag()'
 setup() {
     local newest
     newest=$(tool node)
-    PATH+=${newest:+:$newest/bin}
-    node -e 'process.exit(+(parseInt(process.versions.node) < 20))' 2>/dev/null ||
-        skip 'no Node 20 or later; run scripts/conda-tool --install node'
+    require_node
     NODES=(node ${newest:+"$newest/bin/node"})
     enter_folder "$BATS_TEST_TMPDIR"
 }

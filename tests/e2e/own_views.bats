@@ -4,6 +4,7 @@
 
 load lib/helpers
 load lib/container
+load lib/runtimes
 
 setup_file() {
     enter_folder "$SHARED"
@@ -149,6 +150,7 @@ rows() {
 
 # bats test_tags=unsanitized
 @test "a language's own functions come first, and --all-frames shows the rest" {
+    require_node
     echo 'function hashAll() { for (let i = 0; i < 300; i++) require("crypto").pbkdf2Sync("a", "b", 3000, 32, "sha256") }
           hashAll()' >work.js
     flyrec record --cpu 4ms -- node work.js

@@ -4,6 +4,7 @@
 
 load lib/helpers
 load lib/corpus
+load lib/runtimes
 
 WEB=$BATS_TEST_DIRNAME/../../web
 CRASH=$SHARED/crash.jfr
@@ -24,6 +25,7 @@ setup_file() {
 @test "the page works in a browser" {
     command -v chromium >/dev/null || skip 'no Chromium; run scripts/install-deps browser'
     [[ -d $WEB/node_modules/playwright-core ]] || skip 'no Playwright; run scripts/install-web-tools'
+    require_node
     ln -s "$CRASH" crash.jfr
     ln -s "$SCRIPT" script.jfr
     [[ ! -d $CORPUS ]] || ln -s "$CORPUS/jmc-hotmethods.jfr" java.jfr
@@ -37,7 +39,7 @@ setup_file() {
 # bats test_tags=unsanitized
 @test "the page works in Firefox" {
     command -v firefox-esr >/dev/null || skip "no Firefox; install Debian's firefox-esr"
-    command -v node >/dev/null || skip 'no Node; run scripts/install-deps node'
+    require_node
     flyrec report -o family.html "$SCRIPT"
     TMPDIR=$BATS_RUN_TMPDIR node "$WEB/test/firefox.test.mjs"
 }

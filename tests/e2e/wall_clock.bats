@@ -5,6 +5,7 @@
 load lib/helpers
 load lib/collector
 load lib/linked
+load lib/runtimes
 
 WAIT='type == "flyrec.WaitSample"'
 ASLEEP="$WAIT && field(\"state\") != \"STATE_RUNNABLE\""
@@ -240,6 +241,7 @@ EOF
 
 # bats test_tags=unsanitized,native
 @test "JavaScript frames of a sleeping thread are named" {
+    require_node
     echo 'function napInScript() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1000) }
           napInScript()' >nap.js
     flyrec record -- node nap.js 2>said

@@ -12,6 +12,17 @@ require_tool() {
     [[ -n $(tool "$1") ]] || skip "no conda-forge $1; run scripts/conda-tool --install $1"
 }
 
+# Has `node` run a release that flyrec supports, and fails if there is none.
+find_node() {
+    local folder
+    folder=$("$BATS_TEST_DIRNAME/../../scripts/node-folder")
+    [[ -n $folder ]] && { [[ $(command -v node || true) == "$folder/node" ]] || PATH=$folder:$PATH; }
+}
+
+require_node() {
+    find_node || skip 'no Node 20 or later; run scripts/conda-tool --install node'
+}
+
 # record_in NAME [OPTION]... -- COMMAND...: it works in the folder NAME. What it prints is in
 # NAME.out, what flyrec says in NAME.said, and each process's recording in NAME-PID.jfr.
 record_in() {
