@@ -58,7 +58,9 @@ export function filtered(paths, removes) {
     let top = path.frames.length - 1;
     while (top >= 0 && removes(functionOf(path.frames[top]), true)) top--;
     const frames = path.frames.filter((each, at) => at <= top && !removes(functionOf(each), false));
-    return { ...path, frames: frames.length ? frames : [FILTERED] };
+    let { node } = path;
+    for (let at = path.frames.length - 1; at > top; at--) node = parent[node];
+    return { ...path, node, frames: frames.length ? frames : [FILTERED] };
   });
 }
 
@@ -96,8 +98,9 @@ export function byFunction(paths) {
 // The rows of `flyrec diff`, where an inlined function counts for the one that was really called.
 export function byCalledFunction(paths) {
   const rows = new Map();
-  for (const { node, weight, base } of paths) {
-    const number = host[shown[node]] < 0 ? functionOf(frame[shown[node]]) : host[shown[node]];
+  for (const { node, frames, weight, base } of paths) {
+    const called = host[shown[node]] < 0 ? functionOf(frame[shown[node]]) : host[shown[node]];
+    const number = frames[0] === FILTERED ? functionOf(FILTERED) : called;
     if (!rows.has(number)) rows.set(number, { number, host: -1, self: 0, base: 0 });
     rows.get(number).self += weight;
     rows.get(number).base += base;

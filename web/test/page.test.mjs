@@ -267,6 +267,9 @@ test('a baseline shows what grew, and what shrank or vanished', async () => {
   assert.deepEqual(await rowsOf('#grew'), ['copy app 1 s 50.0% 3 s 75.0% +2 s', 'parse app 0 0.0% 1 s 25.0% +1 s']);
   assert.deepEqual(await rowsOf('#shrank'), ['gone app 1 s 50.0% 0 0.0% −1 s']);
   await shows('#flame-total', '4 s in all (baseline: 2 s)');
+  await page.fill('#filter', 'copy');
+  await shows('#grew tbody', 'parse app 1 s 50.0% 3 s 75.0% +2 s', 'render app');
+  await page.fill('#filter', '');
   await page.click('#grew tr:has-text("copy")');
   await shows('#flame-total', 'Callers of copy');
   await page.click('#shrank button');
