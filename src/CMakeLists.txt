@@ -1,5 +1,4 @@
-include(${PROJECT_SOURCE_DIR}/cmake/Demangler.cmake)
-include(${PROJECT_SOURCE_DIR}/cmake/Expat.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/Archives.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/GuestLibrary.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Folders.cmake)
 
