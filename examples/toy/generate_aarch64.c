@@ -50,11 +50,6 @@ static void land(struct assembler *out, size_t jump, unsigned lowest_bit)
     memcpy(out->code + jump - INSTRUCTION, &instruction, INSTRUCTION);
 }
 
-static bool is_leaf(const struct node *node)
-{
-    return node->kind == NUMBER || node->kind == PARAMETER;
-}
-
 static void load_leaf(struct assembler *out, enum reg to, const struct node *node)
 {
     if (node->kind == PARAMETER) /* ldur to, [x29, -n] */

@@ -44,11 +44,6 @@ static void land(struct assembler *out, size_t jump)
     memcpy(out->code + jump - sizeof distance, &distance, sizeof distance);
 }
 
-static bool is_leaf(const struct node *node)
-{
-    return node->kind == NUMBER || node->kind == PARAMETER;
-}
-
 static void load_leaf(struct assembler *out, enum reg to, const struct node *node)
 {
     if (node->kind == PARAMETER) {

@@ -9,6 +9,7 @@
  * Values are 64-bit integers. A function may call itself and those before it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,6 +23,11 @@ struct node {
     struct function *callee;
     struct node *operands[MAX_PARAMETERS];
 };
+
+static inline bool is_leaf(const struct node *node)
+{
+    return node->kind == NUMBER || node->kind == PARAMETER;
+}
 
 struct function {
     char name[MAX_NAME];

@@ -103,8 +103,7 @@ bool alloc_sampler_weigh(struct countdown *countdown, size_t size, uint64_t *wei
 
 static bool survives_pace(uint64_t *weight)
 {
-    return !sampler.interval ||
-           weight_survives_pace(weight, ticks_to_ns(ticks_now() - tick_source.origin.ticks));
+    return !sampler.interval || weight_survives_pace(weight, ticks_elapsed_ns());
 }
 
 void alloc_sampler_take(struct live_block block, const struct registers *caller)

@@ -25,8 +25,6 @@ struct call {
     char separator;     /* Between words; 0 for blanks. */
     const char *folder; /* What relative paths are relative to. */
     bool from_launcher;
-    uid_t client_user; /* Both are set only for a call from a socket. */
-    gid_t client_group;
     struct subject *subject; /* The process that it is about. */
 
     int result;          /* 0, or a negative errno. */

@@ -99,7 +99,7 @@ bool connection_advance(struct connection *connection, const struct attach_servi
 void connection_close(struct connection *connection, const struct attach_service *service)
 {
     if (connection->answer.undo[0])
-        request_undo(service, &connection->client, connection->answer.undo);
+        request_undo(service, connection->answer.undo);
     connection->answer.undo[0] = '\0';
     file_close(connection->fd);
     file_close(connection->answer.file);

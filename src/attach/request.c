@@ -20,9 +20,8 @@ struct exchange {
 };
 
 /* Our threads have a working directory of their own, so this asks for the main thread's. */
-static void run_in(const struct exchange *exchange, struct call *call, const char *folder)
+static void run_in(const struct attach_service *service, struct call *call, const char *folder)
 {
-    const struct attach_service *service = exchange->service;
     char link[32] = "/proc/";
     char hosts[PATH_MAX] = "";
     if (!*folder) {
@@ -35,8 +34,6 @@ static void run_in(const struct exchange *exchange, struct call *call, const cha
         folder = hosts[0] == '/' ? hosts : link;
     }
     call->folder = folder;
-    call->client_user = exchange->client->uid;
-    call->client_group = exchange->client->gid;
     service->run(service->context, call);
     call->folder = NULL;
 }
@@ -54,7 +51,7 @@ static void finish(struct answer *answer, const char *start, struct call *call)
 static void answer_jdk(const struct exchange *exchange, const char *command, const char *line)
 {
     struct call call = { .command = command, .line = line };
-    run_in(exchange, &call, "");
+    run_in(exchange->service, &call, "");
     finish(exchange->answer,
            call.is_malformed ? REFUSED "java.lang.IllegalArgumentException: " : "0\n", &call);
 }
@@ -64,7 +61,7 @@ static void answer_run(const struct exchange *exchange, const char *const fields
     struct answer *answer = exchange->answer;
     struct call call = { .line = fields[FIELD_COMMAND] };
     if (text_copy(answer->undo, UNDO_SIZE, fields[FIELD_UNDO]))
-        run_in(exchange, &call, fields[FIELD_FOLDER]);
+        run_in(exchange->service, &call, fields[FIELD_FOLDER]);
     else
         call.result = call_fail(&call, E2BIG, "The command that ends the lease is too long.");
     if (call.result)
@@ -105,7 +102,7 @@ static int fetch(const struct exchange *exchange, struct call *call)
     bool is_lent = client->uid && client->uid != (uid_t)sys_call(SYS_geteuid);
     if (is_lent)
         sys_call(SYS_fchown, fd, client->uid, client->gid);
-    run_in(exchange, call, folder);
+    run_in(exchange->service, call, folder);
     int file = call->result ? call->result : open_fetched(exchange, fd, is_lent);
     file_remove(fd, FETCHED_FILE);
     file_close(fd);
@@ -173,10 +170,9 @@ bool request_answer(const struct attach_service *service, const struct ucred *cl
     return true;
 }
 
-void request_undo(const struct attach_service *service, const struct ucred *client,
-                  const char *command)
+void request_undo(const struct attach_service *service, const char *command)
 {
     struct call call = { .line = command };
-    run_in(&(struct exchange){ service, client, NULL, -1 }, &call, "/");
+    run_in(service, &call, "/");
     call_free(&call);
 }

@@ -17,5 +17,4 @@ SIGNAL_UNSAFE bool request_answer(const struct attach_service *service, const st
                                   int connection, const struct buffer *request,
                                   struct answer *answer);
 
-SIGNAL_UNSAFE void request_undo(const struct attach_service *service, const struct ucred *client,
-                                const char *command);
+SIGNAL_UNSAFE void request_undo(const struct attach_service *service, const char *command);

@@ -153,3 +153,17 @@ int file_close_from(unsigned first)
     file_close(listing.fd);
     return listing.fd < 0 ? listing.fd : listing.failure;
 }
+
+bool file_is_deleted(int fd)
+{
+    struct stat status = { .st_nlink = 1 };
+    sys_call(SYS_fstat, fd, &status);
+    return !status.st_nlink;
+}
+
+const char *descriptor_path(char out[DESCRIPTOR_PATH_SIZE], int fd)
+{
+    text_copy(out, DESCRIPTOR_PATH_SIZE, "/proc/thread-self/fd/");
+    text_append_number(out, DESCRIPTOR_PATH_SIZE, (unsigned)fd);
+    return out;
+}

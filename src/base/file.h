@@ -47,6 +47,13 @@ SIGNAL_SAFE int file_write_at(int fd, const void *bytes, size_t size, uint64_t o
 /* Writes at the descriptor's own position. */
 SIGNAL_SAFE int file_write(int fd, const void *bytes, size_t size);
 
+/* Its link in /proc. It goes through the thread, because the main thread may have ended. */
+enum { DESCRIPTOR_PATH_SIZE = 32 };
+SIGNAL_SAFE const char *descriptor_path(char out[DESCRIPTOR_PATH_SIZE], int fd);
+
+/* False for a descriptor that is not open. */
+SIGNAL_SAFE bool file_is_deleted(int fd);
+
 /* RLIMIT_FSIZE. A thread that writes past it gets SIGXFSZ. */
 SIGNAL_SAFE uint64_t file_size_limit(void);
 

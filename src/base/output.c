@@ -34,9 +34,9 @@ static void follow_link(char path[PATH_MAX])
     int fd = file_open(AT_FDCWD, path, O_PATH, 0);
     if (fd < 0)
         return;
-    char link[64];
+    char link[DESCRIPTOR_PATH_SIZE];
     char linked[PATH_MAX] = "";
-    snprintf(link, sizeof link, "/proc/thread-self/fd/%d", fd);
+    descriptor_path(link, fd);
     sys_call(SYS_readlinkat, AT_FDCWD, link, linked, sizeof linked - 1);
     if (linked[0] == '/' && mode_of(linked))
         text_copy(path, PATH_MAX, linked);
@@ -150,8 +150,8 @@ int output_copy(struct output *output, int from, uint64_t offset, uint64_t size)
 static int publish(struct output *output)
 {
     if (!output->temporary[0]) {
-        char link[64];
-        snprintf(link, sizeof link, "/proc/thread-self/fd/%d", output->fd);
+        char link[DESCRIPTOR_PATH_SIZE];
+        descriptor_path(link, output->fd);
         long result =
             sys_call(SYS_linkat, AT_FDCWD, link, AT_FDCWD, output->path, AT_SYMLINK_FOLLOW);
         if (result != -EEXIST || output->keeps_existing)
@@ -185,4 +185,12 @@ void output_discard(struct output *output)
     output->temporary[0] = '\0';
     file_close(output->fd);
     output->fd = -1;
+}
+
+int output_end(struct output *output, int failure, struct error *error)
+{
+    if (!failure)
+        return output_commit(output, error);
+    output_discard(output);
+    return failure;
 }

@@ -30,3 +30,6 @@ SIGNAL_UNSAFE int output_copy(struct output *output, int from, uint64_t offset, 
 /* Every output that was opened must be ended by one of these two. */
 SIGNAL_UNSAFE int output_commit(struct output *output, struct error *error);
 SIGNAL_SAFE void output_discard(struct output *output);
+
+/* Commits it, or discards it if `failure` is not 0 and returns that. */
+SIGNAL_UNSAFE int output_end(struct output *output, int failure, struct error *error);

@@ -1,18 +1,14 @@
 #include "base/spelling.h"
+#include "base/text.h"
 
 #include <limits.h>
 #include <string.h>
 
 enum { LONGEST = 255, BYTES_PER_SLIP = 5, MOST_SLIPS = 3 };
 
-static int lower(char c)
-{
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
 static bool alike(char a, char b)
 {
-    return lower(a) == lower(b);
+    return text_lower(a) == text_lower(b);
 }
 
 /* How many bytes must be added, dropped, replaced or swapped with a neighbour; case costs nothing.

@@ -9,11 +9,6 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
 }
 
-static int folded(char c)
-{
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
 const char *text_skip_blanks(const char *text)
 {
     while (text_is_blank(*text))
@@ -23,7 +18,7 @@ const char *text_skip_blanks(const char *text)
 
 bool text_is_word(const char *text, const char *word)
 {
-    for (text = text_skip_blanks(text); *word && folded(*text) == folded(*word); word++)
+    for (text = text_skip_blanks(text); *word && text_lower(*text) == text_lower(*word); word++)
         text++;
     return !*word && !*text_skip_blanks(text);
 }
@@ -82,4 +77,11 @@ void text_add_printable(struct buffer *out, const char *text, size_t size)
             buffer_printf(out, "\\x%02x", (uint8_t)text[at++]);
         }
     }
+}
+
+void text_from_bytes(char *out, const uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < 2 * size; i++)
+        out[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    out[2 * size] = '\0';
 }

@@ -57,3 +57,19 @@ SIGNAL_SAFE bool text_read_number(const char **text, uint64_t *number);
 /* Adds `text` as one line that is safe on a terminal: control characters and invalid bytes
  * become \xNN. */
 SIGNAL_UNSAFE void text_add_printable(struct buffer *out, const char *text, size_t size);
+
+/* Two hexadecimal digits for each byte, and a NUL. */
+SIGNAL_SAFE void text_from_bytes(char *out, const uint8_t *bytes, size_t size);
+
+/* Moves past `c` if that comes next. */
+SIGNAL_SAFE static inline bool text_skip(const char **at, char c)
+{
+    bool found = **at == c;
+    *at += found;
+    return found;
+}
+
+SIGNAL_SAFE static inline int text_lower(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}

@@ -62,3 +62,13 @@ void utf8_repair_into(char *out, size_t out_size, const char *text, size_t size)
     }
     memset(out + written, ' ', out_size - written);
 }
+
+size_t utf8_put(char out[4], uint32_t code)
+{
+    static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+    unsigned more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    out[0] = (char)(leads[more] | code >> 6 * more);
+    for (unsigned i = 1; i <= more; i++)
+        out[i] = (char)(0x80 | (code >> 6 * (more - i) & 0x3f));
+    return more + 1;
+}

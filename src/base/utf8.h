@@ -9,6 +9,9 @@
 /* The length of the valid character at `text`, or 0. `size` is at least 1. */
 SIGNAL_SAFE size_t utf8_char_size(const char *text, size_t size);
 
+/* Writes a character, and gives its length. */
+SIGNAL_SAFE size_t utf8_put(char out[4], uint32_t code);
+
 /* The length of the longest valid prefix. */
 SIGNAL_SAFE size_t utf8_valid_prefix(const char *text, size_t size);
 

@@ -6,12 +6,12 @@
 #include "capture/thread.h"
 #include "event_types/scribe.h"
 #include "event_types/system.h"
+#include "proc/process.h"
 #include "protocol/outside_request.h"
 
 #include <sys/wait.h>
 
 /* The kernel gives a process's start only to this. */
-#define START_STEP_NS (10 * NS_PER_MS)
 
 LARGE_STATIC static char command_line[MAX_STRING_BYTES];
 static size_t command_line_size;
@@ -28,8 +28,8 @@ static uint64_t estimate_start_ns(uint64_t start)
     uint64_t used_ns = clock_cpu_ns(CLOCK_PROCESS_CPUTIME_ID);
     uint64_t now_ns = clock_monotonic_ns();
     uint64_t since_boot_ns = clock_read_ns(CLOCK_BOOTTIME);
-    uint64_t oldest_ns = since_boot_ns - MIN(start * START_STEP_NS, since_boot_ns);
-    uint64_t youngest_ns = oldest_ns - MIN(START_STEP_NS, oldest_ns);
+    uint64_t oldest_ns = since_boot_ns - MIN(start * STAT_STEP_NS, since_boot_ns);
+    uint64_t youngest_ns = oldest_ns - MIN(STAT_STEP_NS, oldest_ns);
     uint64_t age_ns = start ? MIN(MAX(used_ns, youngest_ns), oldest_ns) : used_ns;
     return now_ns - MIN(age_ns, now_ns - 1);
 }

@@ -31,8 +31,6 @@ static void seal(struct writer *writer)
         atomic_store(&process_page->sealed_bytes, 0);
         process_page->wants_flush = true;
         process_ring_doorbell();
-        if (spool)
-            spool_ring_doorbell(spool);
     }
 }
 

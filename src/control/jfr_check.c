@@ -68,7 +68,9 @@ static void show_sampler(struct call *call)
         call_line(call, "CPU sampler: off");
         return;
     }
-    call_line(call, "CPU sampler: engine=%s period=%s", status.uses_perf ? "perf" : "timer",
+    const char *own_engine = status.uses_perf ? "perf" : "timer";
+    call_line(call, "CPU sampler: engine=%s period=%s",
+              status.outside_engine ? status.outside_engine : own_engine,
               timespan_format(status.real_period_ns, "", real));
     if (status.perf_failure)
         call_line(call, " %s is below the kernel's tick, and %s have no perf event: %s",

@@ -6,6 +6,7 @@
 #include "control/dump_range.h"
 #include "control/filename.h"
 #include "protocol/run.h"
+#include "protocol/run_patterns.h"
 #include "repository/jvm_folder.h"
 #include "subject/subject.h"
 

@@ -4,6 +4,7 @@
 #include "base/time/calendar.h"
 #include "base/time/zone.h"
 #include "control/commands.h"
+#include "proc/command_line.h"
 #include "proc/process.h"
 #include "subject/subject.h"
 
@@ -38,13 +39,10 @@ static int uptime(struct call *call)
     bool with_date = false;
     if (call_flag(call, "-date", &with_date))
         return -EINVAL;
-    char path[PROC_PATH_SIZE];
-    char stat[STAT_TEXT_SIZE];
-    file_read_text(AT_FDCWD, process_path(path, sizeof path, call->subject->pid, "stat"), stat,
-                   sizeof stat);
-    uint64_t start_ms = process_stat_number(stat, STAT_START) * 10;
+    uint64_t start_ms =
+        process_read_stat_number(call->subject->pid, STAT_START) * STAT_STEP_NS / NS_PER_MS;
     if (!start_ms)
-        return call_fail(call, ENOENT, "Could not read %s.", path);
+        return call_fail(call, ENOENT, "Could not read the process's start from /proc.");
     uint64_t up_ms = clock_read_ns(CLOCK_BOOTTIME) / NS_PER_MS - start_ms;
     if (with_date)
         add_date(&call->reply);
@@ -52,29 +50,16 @@ static int uptime(struct call *call)
     return 0;
 }
 
-static int read_arguments(const struct subject *subject, struct buffer *out)
-{
-    char path[PROC_PATH_SIZE];
-    int fd = file_open(AT_FDCWD, subject_proc_path(subject, "cmdline", path), O_RDONLY, 0);
-    long got = fd;
-    char bytes[4 * KIB];
-    while (fd >= 0 && (got = sys_call(SYS_read, fd, bytes, sizeof bytes)) > 0)
-        buffer_add(out, bytes, (size_t)got);
-    file_close(fd);
-    while (out->size && !out->data[out->size - 1])
-        out->size--;
-    for (size_t i = 0; i < out->size; i++)
-        out->data[i] = out->data[i] ? out->data[i] : ' ';
-    return out->failed ? -ENOMEM : (int)got;
-}
-
 /* The labels are the JDK's, because scripts look for them. */
 static int command_line(struct call *call)
 {
     struct buffer arguments = { 0 };
-    int failure = read_arguments(call->subject, &arguments);
+    char path[PROC_PATH_SIZE];
+    command_line_read(&arguments, call->subject->pid,
+                      subject_proc_path(call->subject, "cmdline", path));
+    int failure = arguments.size ? 0 : -ENOENT;
     if (failure) {
-        call_line(call, "Could not read the command line: %s.", error_describe(-failure));
+        call_line(call, "Could not read the command line from /proc.");
     } else {
         call_line(call, "VM Arguments:");
         call_line(call, "java_command: %s", buffer_text(&arguments));

@@ -7,7 +7,7 @@
 /* Set `source`, and zero the rest. */
 struct block_cache {
     struct elf_source source;
-    struct map blocks; /* By number. */
+    struct map blocks; /* By their offset. */
 };
 
 /* The bytes from `offset` to the end of their block, valid until the next call; or NULL. */

@@ -1,5 +1,6 @@
 #include "elf/debug_file.h"
 
+#include "base/file.h"
 #include "base/sys.h"
 #include "base/text.h"
 
@@ -64,10 +65,7 @@ static bool try_in_folder(struct search *search, const char *folder)
 static bool try_by_id(struct search *search)
 {
     const struct elf_debug_query *query = search->query;
-    for (size_t i = 0; i < query->id.size; i++) {
-        search->id[2 * i] = "0123456789abcdef"[query->id.bytes[i] >> 4];
-        search->id[2 * i + 1] = "0123456789abcdef"[query->id.bytes[i] & 15];
-    }
+    text_from_bytes(search->id, query->id.bytes, query->id.size);
     for (size_t i = 0; i < query->folder_count; i++)
         if (try_in_folder(search, query->folders[i]))
             return true;
@@ -93,8 +91,8 @@ static bool resolve(const char *path, char resolved[PATH_MAX])
     long fd = sys_call(SYS_openat, AT_FDCWD, path, O_PATH | O_CLOEXEC);
     if (fd < 0)
         return false;
-    char link[64] = "/proc/thread-self/fd/";
-    text_append_number(link, sizeof link, (uint64_t)fd);
+    char link[DESCRIPTOR_PATH_SIZE];
+    descriptor_path(link, fd);
     long length = sys_call(SYS_readlinkat, AT_FDCWD, link, resolved, PATH_MAX - 1);
     sys_call(SYS_close, fd);
     resolved[MAX(length, 0)] = '\0';

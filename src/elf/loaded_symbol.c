@@ -95,10 +95,8 @@ void *loaded_symbol(const struct link_map *object, const char *name, const char 
 
 bool loaded_mentions(const struct link_map *object, const char *text)
 {
-    for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_STRSZ)
-            return memmem(loaded_table(object, DT_STRTAB), entry->d_un.d_val, text, strlen(text));
-    return false;
+    size_t size = loaded_dynamic_value(object->l_ld, DT_STRSZ);
+    return size && memmem(loaded_table(object, DT_STRTAB), size, text, strlen(text));
 }
 
 void *loaded_first_symbol(const char *name)

@@ -14,6 +14,15 @@ SIGNAL_SAFE static inline uint32_t elf_gnu_hash(const char *name)
     return hash;
 }
 
+/* 0 if the tag is not there. `dynamic` may be NULL. */
+SIGNAL_SAFE static inline uintptr_t loaded_dynamic_value(const Elf64_Dyn *dynamic, int64_t tag)
+{
+    for (; dynamic && dynamic->d_tag != DT_NULL; dynamic++)
+        if (dynamic->d_tag == tag)
+            return dynamic->d_un.d_val;
+    return 0;
+}
+
 /* The first of the loader's list, which is in the order of the search. */
 SIGNAL_SAFE const struct link_map *loaded_objects(void);
 

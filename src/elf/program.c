@@ -10,7 +10,7 @@
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 
-enum { MAX_INTERPRETERS = 5, MAX_SEGMENTS = 24, MAX_DYNAMIC_ENTRIES = 64 };
+enum { MAX_INTERPRETERS = 5, MAX_SEGMENTS = 24, ENTRIES_AT_ONCE = 64, MAX_DYNAMIC_ENTRIES = 4096 };
 
 const char *program_obstacle_text(enum program_obstacle obstacle)
 {
@@ -92,23 +92,23 @@ static uint64_t offset_of(const struct segments *segments, uint64_t address)
 static void read_dynamic_string(int fd, const struct segments *segments, int64_t tag, unsigned nth,
                                 char out[FIRST_LINE_BYTES])
 {
-    Elf64_Dyn entries[MAX_DYNAMIC_ENTRIES];
+    Elf64_Dyn entries[ENTRIES_AT_ONCE];
     const Elf64_Phdr *dynamic = find_segment(segments, PT_DYNAMIC);
-    const Elf64_Dyn *wanted = NULL;
-    uint64_t strings = 0;
+    uint64_t strings = 0, wanted = 0;
     out[0] = out[FIRST_LINE_BYTES - 1] = '\0';
-    if (!dynamic)
-        return;
-    read_at(fd, dynamic->p_offset, entries, sizeof entries);
-    for (const Elf64_Dyn *each = entries; each < entries + COUNT_OF(entries) && each->d_tag;
-         each++) {
+    for (size_t i = 0; dynamic && i < MAX_DYNAMIC_ENTRIES && !(wanted && strings); i++) {
+        const Elf64_Dyn *each = &entries[i % ENTRIES_AT_ONCE];
+        if (each == entries)
+            read_at(fd, dynamic->p_offset + i * sizeof *each, entries, sizeof entries);
+        if (!each->d_tag)
+            break;
         if (each->d_tag == tag && !wanted && !nth--)
-            wanted = each;
+            wanted = each->d_un.d_val;
         else if (each->d_tag == DT_STRTAB)
             strings = offset_of(segments, each->d_un.d_ptr);
     }
     if (wanted && strings)
-        read_at(fd, strings + wanted->d_un.d_val, out, FIRST_LINE_BYTES - 1);
+        read_at(fd, strings + wanted, out, FIRST_LINE_BYTES - 1);
 }
 
 enum allocator_family allocator_family_of(const char *library)

@@ -20,8 +20,10 @@ static uint64_t slot_on_x86_64(const uint8_t *code, size_t size, uint64_t addres
     return address + operand + sizeof offset + (uint64_t)offset;
 }
 
-uint64_t elf_page_of_adrp(uint32_t instruction, uint64_t address)
+uint64_t elf_page_of_adrp(uint32_t instruction, unsigned register_number, uint64_t address)
 {
+    if ((instruction & 0x9f00001f) != (0x90000000 | register_number))
+        return 0;
     int64_t pages = (int64_t)((int32_t)(instruction << 8) >> 13) * 4 + (instruction >> 29 & 3);
     return ((address >> 12) + (uint64_t)pages) << 12;
 }
@@ -33,9 +35,9 @@ static uint64_t slot_on_aarch64(const uint8_t *code, size_t size, uint64_t addre
     if (at + sizeof pair > size)
         return 0;
     memcpy(pair, code + at, sizeof pair);
-    if ((pair[0] & 0x9f00001f) != 0x90000010 || (pair[1] & 0xffc003ff) != 0xf9400211)
-        return 0;
-    return elf_page_of_adrp(pair[0], address + at) + (uint64_t)(pair[1] >> 10 & 0xfff) * 8;
+    uint64_t page = elf_page_of_adrp(pair[0], 16, address + at);
+    bool is_load = (pair[1] & 0xffc003ff) == 0xf9400211;
+    return page && is_load ? page + (uint64_t)(pair[1] >> 10 & 0xfff) * 8 : 0;
 }
 
 uint64_t elf_stub_slot(unsigned machine, const uint8_t *code, size_t size, uint64_t address)

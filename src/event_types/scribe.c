@@ -195,7 +195,7 @@ const struct builtin_type scribe_types[SCRIBE_EVENT_COUNT] = {
         DECLARE_FIELDS(live_block_fields) },
         .enabled = true, .shares_name = true },
     [SCRIBE_LIVE_SET] = { {
-        JFR_FIRST_EVENT_ID + 41, 0, "flyrec.LiveSet", "Live Set",
+        JFR_FIRST_EVENT_ID + 41, 0, LIVE_SET_EVENT, "Live Set",
         "Sums up the live blocks that have the same time and process", MEMORY_CATEGORY,
         DECLARE_FIELDS(live_set_fields) },
         .enabled = true },

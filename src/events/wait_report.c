@@ -63,8 +63,8 @@ static bool find_peer(const struct wait *wait, union socket_address *peer)
 
 static void describe_path(int fd, char *text, struct wait_values *values)
 {
-    char link[48] = "/proc/thread-self/fd/";
-    text_append_number(link, sizeof link, (unsigned)fd);
+    char link[DESCRIPTOR_PATH_SIZE];
+    descriptor_path(link, fd);
     long size = sys_call(SYS_readlinkat, AT_FDCWD, link, text, PEER_NAME_BYTES - 1);
     text[MAX(size, 0)] = '\0';
     values->path = size > 0 ? text : NULL;

@@ -9,6 +9,7 @@
 #include "protocol/outside_request.h"
 #include "protocol/run.h"
 #include "protocol/run_notes.h"
+#include "protocol/run_patterns.h"
 #include "unwind/modules.h"
 
 #include <sys/auxv.h>
@@ -72,8 +73,8 @@ bool admission_is_granted(void)
     const char *skipped = patterns ? skipped_as(patterns, path, room) : NULL;
     if (!libc_is_fit()) {
         if (!outside_ask(0, OUTSIDE_NOW, path))
-            run_tell_unrecorded(
-                path, "has another C library, or an older glibc than flyrec was built for");
+            run_tell_unrecorded(path,
+                                "has another C library, or a glibc that lacks what flyrec needs");
         return false;
     }
     if (skipped)

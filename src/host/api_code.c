@@ -1,11 +1,12 @@
 /* flyrec_code_add and its relatives. */
 #include "host/last_error.h"
 #include "host/lifecycle.h"
+#include "host/sized_struct.h"
 #include "jit/own/own_registry.h"
 
 #include <errno.h>
 
-enum { MAX_EH_FRAME_BYTES = MIB, MAX_FRAME_BYTES = 16 * MIB };
+enum { MAX_EH_FRAME_BYTES = MIB, MAX_FRAME_SIZE = 16 * MIB };
 
 static int check(const struct flyrec_code_spec *spec, struct error *error)
 {
@@ -14,7 +15,7 @@ static int check(const struct flyrec_code_spec *spec, struct error *error)
     if (spec->kind > FLYREC_CODE_STUB || spec->tier > UINT8_MAX)
         return error_set(error, EINVAL,
                          "the code '%.100s' has an unknown kind, or a tier above 255", spec->name);
-    if (spec->frame_size % 8 || spec->frame_size > MAX_FRAME_BYTES)
+    if (spec->frame_size % 8 || spec->frame_size > MAX_FRAME_SIZE)
         return error_set(error, EINVAL,
                          "the frame_size of '%.100s' is not a multiple of 8 up to 16 MiB",
                          spec->name);
@@ -31,15 +32,12 @@ static int check(const struct flyrec_code_spec *spec, struct error *error)
 static int read_spec(const struct flyrec_code_spec *given, struct flyrec_code_spec *spec,
                      struct error *error)
 {
-    if (!given || given->size < offsetof(struct flyrec_code_spec, guest_name))
+    if (!given || !is_struct_size(given->size, offsetof(struct flyrec_code_spec, guest_name)))
         return error_set(error, EINVAL,
                          "the spec of the code is NULL or has no size; use FLYREC_CODE_SPEC");
-    *spec = (struct flyrec_code_spec){ 0 };
-    memcpy(spec, given, MIN(given->size, sizeof *spec));
-    for (size_t at = sizeof *spec; at < given->size; at++)
-        if (((const char *)given)[at])
-            return error_set(error, E2BIG,
-                             "the spec of the code uses something that this flyrec does not know");
+    if (!copy_struct(spec, sizeof *spec, given, given->size))
+        return error_set(error, E2BIG,
+                         "the spec of the code uses something that this flyrec does not know");
     spec->guest_name = spec->guest_name ? spec->guest_name : "";
     spec->compiler = spec->compiler ? spec->compiler : "";
     return check(spec, error);

@@ -3,12 +3,12 @@
 #include "base/text.h"
 #include "frames/filter.h"
 #include "host/java_name.h"
+#include "host/sized_struct.h"
 #include "spool/event_type.h"
 
 #include <errno.h>
 
 /* No version of either struct will be larger, so a size past this was never set. */
-enum { MAX_STRUCT_BYTES = 4096 };
 
 #define TYPE_BIT(name) (1U << FLYREC_TYPE_##name)
 #define INTEGERS_64 (TYPE_BIT(INT64) | TYPE_BIT(UINT64))
@@ -53,23 +53,6 @@ static const struct {
     [FLYREC_UNIT_ADDRESS] = { INTEGERS, "an address must be an integer or a void *" },
     [FLYREC_UNIT_FREQUENCY] = { INTEGERS | REALS, "a frequency must be a number" },
 };
-
-/* False if `from` has a member that `to` lacks, and it is not zero. */
-static bool copy_struct(void *to, size_t to_size, const void *from, size_t from_size)
-{
-    memset(to, 0, to_size);
-    memcpy(to, from, MIN(to_size, from_size));
-    for (size_t i = to_size; i < from_size; i++)
-        if (((const uint8_t *)from)[i])
-            return false;
-    return true;
-}
-
-/* A size between two multiples would cut a pointer in half. */
-static bool is_struct_size(size_t size, size_t least)
-{
-    return size >= least && size <= MAX_STRUCT_BYTES && size % sizeof(void *) == 0;
-}
 
 static int check_length(const char *what, const char *text, size_t limit, struct error *error)
 {

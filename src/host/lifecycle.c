@@ -1,8 +1,8 @@
 /* The recorder's states in a process:
  *
  *     LOADED ---> PREPARED ---> RUNNING <---> THREADLESS
- *                    \            ^
- *                     COLLECTED --
+ *                    \            ^               ^
+ *                     COLLECTED --+---------------+
  *     any of them ---> WITHDRAWN
  *
  * LOADED      The constructor has run. Events can be registered; there is no thread and no file.

@@ -1,16 +1,14 @@
 #include "jfr/trace_context.h"
+#include "base/text.h"
 
 static const char digits[] = "0123456789abcdef";
 
 const char *trace_id_format(const uint8_t *id, size_t size, char out[ID_TEXT_SIZE])
 {
     unsigned any = 0;
-    for (size_t i = 0; i < size; i++) {
-        out[2 * i] = digits[id[i] >> 4];
-        out[2 * i + 1] = digits[id[i] & 15];
+    for (size_t i = 0; i < size; i++)
         any |= id[i];
-    }
-    out[any ? 2 * size : 0] = '\0';
+    text_from_bytes(out, id, any ? size : 0);
     return out;
 }
 

@@ -1,5 +1,6 @@
 /* Only its parent learns how a child ended that was killed, or that could not be recorded. */
 #include "base/clock.h"
+#include "preload/cancellable_wait.h"
 #include "preload/hooks.h"
 #include "preload/next.h"
 #include "preload/popen_child.h"
@@ -26,13 +27,14 @@ static void tell(pid_t child, int status, const struct rusage *usage)
 }
 
 /* The caller's own pointers go to the kernel, which alone can tell a bad one. */
-static pid_t reap(pid_t which, int *status, int options, struct rusage *usage)
+static pid_t reap(__typeof__(wait4) *call, pid_t which, int *status, int options,
+                  struct rusage *usage)
 {
     int own_status;
     struct rusage own_usage;
     status = status ? status : &own_status;
     usage = usage ? usage : &own_usage;
-    pid_t pid = NEXT(wait4)(which, status, options, usage);
+    pid_t pid = call(which, status, options, usage);
     if (pid > 0 && HOOK(wants_endings))
         tell(pid, *status, usage);
     return pid;
@@ -40,22 +42,22 @@ static pid_t reap(pid_t which, int *status, int options, struct rusage *usage)
 
 EXPORTED pid_t wait(int *status)
 {
-    return reap(-1, status, 0, NULL);
+    return reap(cancellable_wait4, -1, status, 0, NULL);
 }
 
 EXPORTED pid_t waitpid(pid_t which, int *status, int options)
 {
-    return reap(which, status, options, NULL);
+    return reap(cancellable_wait4, which, status, options, NULL);
 }
 
 EXPORTED pid_t wait3(int *status, int options, struct rusage *usage)
 {
-    return reap(-1, status, options, usage);
+    return reap(NEXT(wait4), -1, status, options, usage);
 }
 
 EXPORTED pid_t wait4(pid_t which, int *status, int options, struct rusage *usage)
 {
-    return reap(which, status, options, usage);
+    return reap(NEXT(wait4), which, status, options, usage);
 }
 
 static void tell_of(const siginfo_t *info, const struct rusage *usage)

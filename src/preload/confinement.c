@@ -150,6 +150,7 @@ EXPORTED long syscall(long number, ...)
         return control_process(with, true);
     case SYS_exit_group:
         HOOK(exiting);
+        HOOK(ended, &(int){ (int)with[0] });
         break;
     case SYS_sigaltstack:
         return sigaltstack((const stack_t *)with[0], (stack_t *)with[1]);

@@ -18,6 +18,27 @@ const char *kernel_text_load(struct buffer *text, int folder, const char *path)
     return buffer_text(text);
 }
 
+bool kernel_text_find(const char *path, const char *key, char *out, size_t capacity)
+{
+    char piece[512];
+    const char *wanted = key; /* What this line has yet to match; NULL once it has failed to. */
+    size_t length = 0;
+    bool is_whole = false;
+    int fd = file_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0);
+    for (long got;
+         fd >= 0 && !is_whole && (got = sys_call(SYS_read, fd, piece, sizeof piece)) > 0;) {
+        for (const char *at = piece; at < piece + got && !is_whole; at++) {
+            if (!wanted || *wanted)
+                wanted = *at == '\n' ? key : wanted && *at == *wanted ? wanted + 1 : NULL;
+            else if (!(is_whole = *at == '\n' || length + 1 == capacity))
+                out[length++] = *at;
+        }
+    }
+    file_close(fd);
+    out[length] = '\0';
+    return wanted && !*wanted;
+}
+
 bool kernel_text_reread(int fd, char *out, size_t capacity)
 {
     long got = fd < 0 ? fd : sys_call(SYS_pread64, fd, out, capacity - 1, 0);

@@ -7,6 +7,10 @@
 /* The whole file, which `text` then holds; empty if it cannot be read. */
 SIGNAL_UNSAFE const char *kernel_text_load(struct buffer *text, int folder, const char *path);
 
+/* Copies the rest of the first line that starts with `key`, however far into the file that is.
+ * False, with an empty text, if there is none. */
+SIGNAL_SAFE bool kernel_text_find(const char *path, const char *key, char *out, size_t capacity);
+
 /* The start of an open file, made anew, in one system call. False if that fails. */
 SIGNAL_SAFE bool kernel_text_reread(int fd, char *out, size_t capacity);
 

@@ -43,13 +43,25 @@ uint64_t process_stat_number(const char *stat, unsigned number)
     return field && text_read_number(&field, &value) ? value : 0;
 }
 
-struct process_id process_self(void)
+bool process_read_stat(int pid, char stat[STAT_TEXT_SIZE])
+{
+    char path[PROC_PATH_SIZE];
+    return file_read_text(AT_FDCWD, process_path(path, sizeof path, pid, "stat"), stat,
+                          STAT_TEXT_SIZE) > 0;
+}
+
+uint64_t process_read_stat_number(int pid, unsigned number)
 {
     char stat[STAT_TEXT_SIZE];
+    process_read_stat(pid, stat);
+    return process_stat_number(stat, number);
+}
+
+struct process_id process_self(void)
+{
     struct stat namespace = { 0 };
-    file_read_text(AT_FDCWD, "/proc/self/stat", stat, sizeof stat);
     sys_call(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &namespace, 0);
-    return (struct process_id){ (uint64_t)sys_pid(), process_stat_number(stat, STAT_START),
+    return (struct process_id){ (uint64_t)sys_pid(), process_read_stat_number(0, STAT_START),
                                 namespace.st_ino };
 }
 
@@ -63,17 +75,14 @@ uint64_t process_mount_namespace(void)
 int64_t process_start_seconds(const struct process_id *process)
 {
     uint64_t age_ns =
-        process->start ? clock_read_ns(CLOCK_BOOTTIME) - process->start * 10 * NS_PER_MS : 0;
+        process->start ? clock_read_ns(CLOCK_BOOTTIME) - process->start * STAT_STEP_NS : 0;
     return (int64_t)((clock_wall_ns() - age_ns) / NS_PER_S);
 }
 
 bool process_is_running(const struct process_id *process)
 {
-    char path[PROC_PATH_SIZE];
-    process_path(path, sizeof path, (int)process->pid, "stat");
     char stat[STAT_TEXT_SIZE];
-    file_read_text(AT_FDCWD, path, stat, sizeof stat);
-
+    process_read_stat((int)process->pid, stat);
     const char *state = process_stat_field(stat, STAT_STATE);
     if (!state || process_stat_number(stat, STAT_START) != process->start)
         return false;

@@ -29,8 +29,17 @@ enum { PROC_PATH_SIZE = 64 };
 SIGNAL_SAFE const char *process_path(char *out, size_t capacity, int pid, const char *name);
 SIGNAL_SAFE const char *thread_path(char *out, size_t capacity, int pid, int tid, const char *name);
 
-/* Field `number` of the text of a /proc stat file, counted as proc(5) does; NULL if missing. */
+/* The fields of a stat file in /proc, counted as proc(5) does. Its times count steps. */
+enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_FLAGS = 9, STAT_USER = 14, STAT_SYSTEM = 15 };
+enum { STAT_THREADS = 20, STAT_START = 22, STAT_TEXT_SIZE = 512 };
+#define STAT_STEP_NS UINT64_C(10000000)
+
+/* False, with an empty text, if it has ended. */
+SIGNAL_SAFE bool process_read_stat(int pid, char stat[STAT_TEXT_SIZE]);
+
+/* NULL, or 0, if the text has no such field. */
 SIGNAL_SAFE const char *process_stat_field(const char *stat, unsigned number);
 SIGNAL_SAFE uint64_t process_stat_number(const char *stat, unsigned number);
 
-enum { STAT_STATE = 3, STAT_PARENT = 4, STAT_THREADS = 20, STAT_START = 22, STAT_TEXT_SIZE = 512 };
+/* The same from the file, for a single field. */
+SIGNAL_SAFE uint64_t process_read_stat_number(int pid, unsigned number);

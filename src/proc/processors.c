@@ -59,7 +59,7 @@ void processors_forget(struct processors_watch *watch)
 {
     watch->quota.opened = false;
     watch->quota.levels = (struct buffer){ 0 };
-    watch->affinity = (struct affinity_watch){ 0 };
+    watch->affinity = (struct affinity_watch){ .leaves_out = watch->affinity.leaves_out };
     watch->latest.count = 0;
     watch->stale_at_ns = 0;
 }

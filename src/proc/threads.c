@@ -6,6 +6,10 @@
 #include "proc/kernel_text.h"
 
 #include <errno.h>
+#include <string.h>
+
+/* Room for an id in each of 32 nested namespaces. */
+enum { STATUS_VALUE_SIZE = 288 };
 
 int threads_list_in(int tasks, thread_filter *leaves_out, struct buffer *tids)
 {
@@ -33,6 +37,12 @@ bool thread_read_file(int pid, int tid, const char *name, char *out, size_t capa
     char path[PROC_PATH_SIZE];
     return file_read_text(AT_FDCWD, thread_path(path, sizeof path, pid, tid, name), out, capacity) >
            0;
+}
+
+void thread_read_name(int pid, int tid, char *out, size_t capacity)
+{
+    /* The kernel ends it with a newline, and the name itself may have more. */
+    out[thread_read_file(pid, tid, "comm", out, capacity) ? strlen(out) - 1 : 0] = '\0';
 }
 
 /* The mode of a link in /proc/PID/fd is that of the descriptor. */
@@ -72,7 +82,6 @@ uint64_t thread_cpu_ns(int pid, int tid)
 {
     if (!pid)
         return clock_cpu_ns(clock_of_thread(tid));
-    enum { STAT_USER_TIME = 14, STAT_SYSTEM_TIME = 15 };
     char text[STAT_TEXT_SIZE];
     int64_t exact = thread_read_file(pid, tid, "schedstat", text, sizeof text)
                         ? kernel_text_value(text, "", 1)
@@ -80,18 +89,44 @@ uint64_t thread_cpu_ns(int pid, int tid)
     if (exact > 0)
         return (uint64_t)exact;
     thread_read_file(pid, tid, "stat", text, sizeof text);
-    return (process_stat_number(text, STAT_USER_TIME) +
-            process_stat_number(text, STAT_SYSTEM_TIME)) *
-           (NS_PER_S / 100);
+    return (process_stat_number(text, STAT_USER) + process_stat_number(text, STAT_SYSTEM)) *
+           STAT_STEP_NS;
 }
 
+static bool find_in_status(int pid, int tid, const char *key, char out[STATUS_VALUE_SIZE])
+{
+    char path[PROC_PATH_SIZE];
+    return kernel_text_find(thread_path(path, sizeof path, pid, tid, "status"), key, out,
+                            STATUS_VALUE_SIZE);
+}
+
+int64_t thread_status_number(int pid, int tid, const char *key)
+{
+    char value[STATUS_VALUE_SIZE];
+    find_in_status(pid, tid, key, value);
+    return kernel_text_number(&(const char *){ value });
+}
+
+uint64_t thread_status_signals(int pid, int tid, const char *key)
+{
+    char value[STATUS_VALUE_SIZE];
+    return find_in_status(pid, tid, key, value) ? kernel_text_hex(&(const char *){ value })
+                                                : UINT64_MAX;
+}
+
+/* It is the last of its line, which a kernel without namespaces leaves out. */
 int thread_own_id(int pid, int tid)
 {
-    char status[4 * KIB];
-    if (!thread_read_file(pid, tid, "status", status, sizeof status))
+    char ids[STATUS_VALUE_SIZE];
+    if (!find_in_status(pid, tid, "NSpid:", ids) && !find_in_status(pid, tid, "Pid:", ids))
         return 0;
-    const char *at = kernel_text_after(status, "NSpid:");
-    for (uint64_t id; at && *at++ == '\t' && text_read_number(&at, &id);)
-        tid = (int)id;
+    for (const char *at = ids; *at == '\t';)
+        tid = (int)kernel_text_number(&at);
     return tid;
+}
+
+int thread_inner_id(int pid, int tid)
+{
+    int own_id = pid ? thread_own_id(pid, tid) : 0;
+    return own_id ? own_id : tid;
 }

@@ -196,12 +196,11 @@ size_t next_program_examine(struct next_program *next)
     if (found == -EFAULT)
         return 0;
     next->preload_at = find_variable(environment, PRELOAD_PREFIX);
-    char descriptor[32] = "/proc/self/fd/";
+    char descriptor[DESCRIPTOR_PATH_SIZE];
     if (next->searches && *path && !strchr(path, '/'))
         judge_in_path(next, path);
-    else if (!*path && folder >= 0 &&
-             text_append_number(descriptor, sizeof descriptor, (uint64_t)folder))
-        judge(next, AT_FDCWD, descriptor);
+    else if (!*path && folder >= 0)
+        judge(next, AT_FDCWD, descriptor_path(descriptor, folder));
     else if (found == 0)
         judge(next, folder, path);
     if (!next->drops_library && !next->program.sanitizer[0] && !next->alloc_library)

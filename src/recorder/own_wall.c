@@ -38,9 +38,7 @@ static bool has_lost_library(UNUSED struct wall_host *host)
 struct wall_host *own_wall_host(void)
 {
     memset(&own, 0, sizeof own);
-    struct rlimit limit = { 0 };
-    sys_call(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-    own.keeper.spare_descriptors = (int)MIN(limit.rlim_cur / 8, KEPT_DESCRIPTORS);
+    own.keeper.spare_descriptors = (int)MIN(sys_limit(RLIMIT_NOFILE) / 8, KEPT_DESCRIPTORS);
     own.host =
         (struct wall_host){ &own.keeper, space, forget, .has_lost_library = has_lost_library };
     return &own.host;

@@ -12,7 +12,7 @@ static void run_host_callbacks(void);
 
 static struct own_thread thread = { .name = "flyrec-periodic", .run = run_host_callbacks };
 
-/* Entries are never removed from these lists. */
+/* Entries are never removed from this list. */
 static _Atomic(struct registration *) host_list;
 
 static struct periodic {

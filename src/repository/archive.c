@@ -69,10 +69,9 @@ static bool is_too_late(const struct chunk_file *chunk, struct chunk_range range
     return chunk->number > range.last || (range.end_ns && chunk->start_ns > range.end_ns);
 }
 
-uint64_t archive_first_within(struct archive *archive, struct chunk_range range)
+static uint64_t first_within(const struct chunk_file *chunks, size_t count,
+                             struct chunk_range range)
 {
-    size_t count;
-    const struct chunk_file *chunks = finished_chunks(archive, &count);
     uint64_t bytes = 0;
     while (count--) {
         const struct chunk_file *chunk = &chunks[count];
@@ -86,6 +85,13 @@ uint64_t archive_first_within(struct archive *archive, struct chunk_range range)
         bytes += chunk->size;
     }
     return range.first;
+}
+
+uint64_t archive_first_within(struct archive *archive, struct chunk_range range)
+{
+    size_t count;
+    const struct chunk_file *chunks = finished_chunks(archive, &count);
+    return first_within(chunks, count, range);
 }
 
 void archive_keep_only(struct archive *archive, bool (*is_wanted)(uint64_t number, void *context),
@@ -126,13 +132,13 @@ bool archive_drop_missing(struct archive *archive, struct spool *losses)
     return kept < count;
 }
 
-int archive_export(struct archive *archive, struct chunk_range range, const char *path,
-                   uint64_t *bytes, void (*between)(void), struct error *error)
+int chunk_range_export(const struct buffer *all, struct chunk_range range, const char *path,
+                       uint64_t *bytes, void (*between)(void), struct error *error)
 {
-    range.first = archive_first_within(archive, range);
+    const struct chunk_file *chunks = BUFFER_ITEMS(all, struct chunk_file);
+    size_t count = BUFFER_COUNT(all, struct chunk_file);
     struct buffer chosen = { 0 };
-    size_t count;
-    const struct chunk_file *chunks = finished_chunks(archive, &count);
+    range.first = first_within(chunks, count, range);
     *bytes = 0;
     for (size_t i = 0; i < count; i++) {
         if (chunks[i].number >= range.first && !is_too_late(&chunks[i], range)) {
@@ -140,12 +146,19 @@ int archive_export(struct archive *archive, struct chunk_range range, const char
             *bytes += chunks[i].size;
         }
     }
-    /* For chunks in memory `between` is not called: its flush could close chunks that are still to
-     * be copied. */
-    int failure =
-        chunk_files_write(&chosen, path, archive->folder == IN_MEMORY ? NULL : between, error);
+    int failure = chunk_files_write(&chosen, path, between, error);
     buffer_free(&chosen);
     return failure;
+}
+
+int archive_export(struct archive *archive, struct chunk_range range, const char *path,
+                   uint64_t *bytes, void (*between)(void), struct error *error)
+{
+    finished_chunks(archive, &(size_t){ 0 });
+    /* For chunks in memory `between` is not called: its flush could close chunks that are still to
+     * be copied. */
+    return chunk_range_export(&archive->finished, range, path, bytes,
+                              archive->folder == IN_MEMORY ? NULL : between, error);
 }
 
 int archive_move(struct archive *archive, int folder, const char *to, struct error *error)

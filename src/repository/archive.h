@@ -16,6 +16,11 @@ struct chunk_range {
     uint64_t max_bytes; /* The newest that fit, and always one. */
 };
 
+/* Writes those of a list of chunks that are in the range, as chunk_files_write does. */
+SIGNAL_UNSAFE int chunk_range_export(const struct buffer *all, struct chunk_range range,
+                                     const char *path, uint64_t *bytes, void (*between)(void),
+                                     struct error *error);
+
 struct archive {
     int folder;
     uint64_t newest;        /* A file with a higher number is still growing. */

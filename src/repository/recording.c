@@ -67,7 +67,7 @@ static void start(struct recordings *recordings, struct recording *recording)
         rotation_end_chunk(recordings);
     } else {
         recordings->owner->resume(recordings, recording);
-        if (!recordings->has_backlog)
+        if (!recordings->keeps_spool)
             repository_resume(recordings->repository);
     }
     /* The first recording after an exec also gets the chunks of the program before the exec. */
@@ -139,8 +139,7 @@ int recording_dump(struct recordings *recordings, const struct recording *record
     limits.first = recording ? recording->first_chunk : 0;
     limits.last = recording ? recording->last_chunk : UINT64_MAX;
     if (repository_is_behind(recordings->repository))
-        return repository_export_by_recovery(recordings->repository, limits.first, path, bytes,
-                                             error);
+        return repository_export_by_recovery(recordings->repository, limits, path, bytes, error);
     return archive_export(&recordings->repository->archive, limits, path, bytes,
                           recordings->keep_up, error);
 }
@@ -276,17 +275,16 @@ void recordings_backdate(struct recordings *recordings, uint64_t created_ns, boo
     }
 }
 
-bool recordings_restore(struct recordings *recordings, struct recording *saved)
+void recordings_restore(struct recordings *recordings, struct recording *saved)
 {
     struct recording *recording =
         recordings->count < MAX_RECORDINGS ? heap_alloc(sizeof *recording) : NULL;
     if (!recording) {
         setting_list_free(&saved->options.settings);
-        return false;
+        return;
     }
     *recording = *saved;
     recording->next = NULL;
     recordings->any_has_run |= recording->state != RECORDING_DELAYED;
     add(recordings, recording);
-    return true;
 }

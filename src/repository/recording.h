@@ -75,7 +75,7 @@ struct recordings {
     size_t count;
     uint64_t last_id;
     bool any_has_run;
-    bool has_backlog; /* Of a recording that is yet to start, so its chunk begins with the spool. */
+    bool keeps_spool;          /* The next recording to start takes what the spool already has. */
     bool begin_is_unannounced; /* See rotation_begin_chunk. */
 };
 
@@ -119,4 +119,4 @@ SIGNAL_UNSAFE void recordings_backdate(struct recordings *recordings, uint64_t c
                                        bool are_inherited);
 
 /* Adds a copy of one that another keeper had, and takes over its settings. Nothing is applied. */
-SIGNAL_UNSAFE bool recordings_restore(struct recordings *recordings, struct recording *saved);
+SIGNAL_UNSAFE void recordings_restore(struct recordings *recordings, struct recording *saved);

@@ -15,8 +15,8 @@ struct recovery {
     const struct dict_entry *notes;    /* The first of the notices to add, as far as they fit. */
     struct code_index *code;           /* Names the generated code of the process. */
     struct module_cache *cache;        /* Keeps symbol tables from one process to the next. */
-    bool is_merged;                    /* The folder is a launcher's, which has no spool. */
     struct descriptions *descriptions; /* Likewise for metadata. */
+    bool is_merged;                    /* The folder is a launcher's, which has no spool. */
     struct spool_lineage lineage;      /* As the spools recovered so far left it. */
     uint64_t cpu_reported_ns;          /* Likewise. */
     uint64_t reported_sampled_ns;      /* See struct program_end. */

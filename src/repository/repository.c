@@ -151,13 +151,6 @@ static void finish_chunk(struct repository *repository, bool last)
     repository->not_before_ns = header->start_ticks + 1;
 }
 
-static bool is_deleted(int fd)
-{
-    struct stat status = { .st_nlink = 1 };
-    sys_call(SYS_fstat, fd, &status);
-    return !status.st_nlink;
-}
-
 void repository_drop_missing(struct repository *repository)
 {
     if (archive_drop_missing(&repository->archive, repository->spool))
@@ -189,7 +182,7 @@ static void remake_folder(struct repository *repository)
 static void replace_deleted_files(struct repository *repository)
 {
     if (repository->folder == IN_MEMORY ||
-        !is_deleted(repository->growing ? repository->chunk.fd : repository->folder))
+        !file_is_deleted(repository->growing ? repository->chunk.fd : repository->folder))
         return;
     remake_folder(repository);
     int fd = repository->growing
@@ -267,20 +260,15 @@ bool repository_is_behind(const struct repository *repository)
 
 /* Exports the way recovery does, which leaves the spool unchanged. So no events are lost if this
  * file cannot be written either. */
-int repository_export_by_recovery(struct repository *repository, uint64_t first_chunk,
+int repository_export_by_recovery(struct repository *repository, struct chunk_range range,
                                   const char *path, uint64_t *bytes, struct error *error)
 {
     struct buffer chunks = { 0 };
     int failure =
         recover_process(&(struct recovery){ .folder = repository->folder }, &chunks, error);
-    struct buffer wanted = chunks;
-    while (wanted.size && BUFFER_ITEMS(&wanted, struct chunk_file)->number < first_chunk) {
-        wanted.data += sizeof(struct chunk_file);
-        wanted.size -= sizeof(struct chunk_file);
-    }
-    *bytes = chunk_files_bytes(&wanted);
+    *bytes = 0;
     if (!failure)
-        failure = chunk_files_write(&wanted, path, NULL, error);
+        failure = chunk_range_export(&chunks, range, path, bytes, NULL, error);
     chunk_files_free(&chunks);
     return failure;
 }

@@ -64,10 +64,10 @@ SIGNAL_UNSAFE int repository_end_chunk(struct repository *repository, bool last)
 /* Whether committed events wait in the spool because the last flush failed. */
 SIGNAL_SAFE bool repository_is_behind(const struct repository *repository);
 
-/* Writes the chunks from that one on, and those events, to a file. */
-SIGNAL_UNSAFE int repository_export_by_recovery(struct repository *repository, uint64_t first_chunk,
-                                                const char *path, uint64_t *bytes,
-                                                struct error *error);
+/* Writes the chunks in the range to a file, with those events. */
+SIGNAL_UNSAFE int repository_export_by_recovery(struct repository *repository,
+                                                struct chunk_range range, const char *path,
+                                                uint64_t *bytes, struct error *error);
 
 /* The number of the chunk that the next flush goes to. */
 SIGNAL_SAFE uint64_t repository_next_chunk(const struct repository *repository);

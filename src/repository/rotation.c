@@ -57,10 +57,10 @@ void rotation_announce_end(struct recordings *recordings)
     recordings->owner->chunk_ends(recordings, false);
 }
 
-int rotation_end_chunk(struct recordings *recordings)
+void rotation_end_chunk(struct recordings *recordings)
 {
     rotation_announce_end(recordings);
-    return repository_end_chunk(recordings->repository, false);
+    repository_end_chunk(recordings->repository, false);
 }
 
 bool rotation_is_due(struct recordings *recordings)

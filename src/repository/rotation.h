@@ -12,7 +12,7 @@ SIGNAL_UNSAFE void rotation_announce_begin(struct recordings *recordings);
 SIGNAL_UNSAFE void rotation_announce_end(struct recordings *recordings);
 
 /* Emits those events, flushes, and ends the chunk. */
-SIGNAL_UNSAFE int rotation_end_chunk(struct recordings *recordings);
+SIGNAL_UNSAFE void rotation_end_chunk(struct recordings *recordings);
 
 /* Flushes, moves on to a new chunk if it is time, and drops old ones. */
 SIGNAL_UNSAFE void rotation_flush(struct recordings *recordings);

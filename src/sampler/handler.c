@@ -125,7 +125,6 @@ bool sample_on_signal(const siginfo_t *info, const void *context)
                                   memory_order_relaxed);
     else if (spool)
         spool_count_lost_samples(spool, thread ? &thread->label : &(struct thread_label){ 0 }, 1);
-    pace_note_sample(&pace, ticks_to_ns(began - tick_source.origin.ticks),
-                     ticks_to_ns(ticks_now() - tick_source.origin.ticks));
+    pace_note_sample(&pace, ticks_to_ns(began - tick_source.origin.ticks), ticks_elapsed_ns());
     return true;
 }

@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "capture/fd_thread.h"
 #include "capture/notice.h"
+#include "sampler/own_perf.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <sys/prctl.h>
 
 /* In place of a ring's address, while its thread's handler reads it. */
 enum { BEING_READ = 1 };
@@ -39,11 +39,7 @@ SIGNAL_SAFE static void start_event(void *thread)
         .sample_regs_user = registers_perf_sp_and_pc(),
         .sample_max_stack = MAX_KERNEL_FRAMES,
     };
-    /* A seccomp filter may kill the process for this call, and we cannot find out beforehand. */
-    int fd = sys_call(SYS_prctl, PR_GET_SECCOMP) > 0
-                 ? -EPERM
-                 : (int)sys_call(SYS_perf_event_open, &attributes, sampled->tid, -1, -1,
-                                 PERF_FLAG_FD_CLOEXEC);
+    int fd = own_perf_open(&attributes, sampled->tid);
     long ring =
         fd < 0 ? fd : sys_map_apart(sys_page_bytes() + ring_bytes(), PROT_READ, MAP_SHARED, fd);
     if (sys_failed(ring))
@@ -84,7 +80,14 @@ SIGNAL_SAFE static void tend(struct sampled_thread *sampled, UNUSED uint64_t per
                -failure);
 }
 
-const struct engine kernel_stacks_engine = { .tend = tend, .disarm = disarm };
+/* The next scan opens an event with the new period. */
+SIGNAL_SAFE static void arm(struct sampled_thread *sampled, UNUSED uint64_t period_ns,
+                            UNUSED bool is_new)
+{
+    disarm(sampled);
+}
+
+const struct engine kernel_stacks_engine = { .arm = arm, .tend = tend, .disarm = disarm };
 
 void kernel_stacks_want(bool are_wanted)
 {

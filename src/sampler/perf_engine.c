@@ -3,13 +3,13 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "capture/fd_thread.h"
+#include "sampler/own_perf.h"
 #include "sampler/sampled_threads.h"
 #include "signals/actions.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 
 static struct {
     _Atomic size_t count;
@@ -22,9 +22,6 @@ static struct {
  * descriptor, or a negative errno. */
 static int open_event(int tid, uint64_t period_ns, int signal)
 {
-    /* A seccomp filter may kill the process for this call, and we cannot find out beforehand. */
-    if (sys_call(SYS_prctl, PR_GET_SECCOMP) > 0)
-        return -EPERM;
     /* A signal from kernel mode could interrupt a call that was about to sleep. */
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
@@ -35,7 +32,7 @@ static int open_event(int tid, uint64_t period_ns, int signal)
         .exclude_kernel = true,
         .exclude_hv = true,
     };
-    int fd = (int)sys_call(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    int fd = own_perf_open(&attributes, tid);
     if (fd < 0)
         return fd;
     struct f_owner_ex owner = { F_OWNER_TID, tid };

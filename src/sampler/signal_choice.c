@@ -8,25 +8,26 @@
 #include "proc/threads.h"
 #include "sampler/sample_signal.h"
 
-#include <string.h>
-
 /* Far more than a sample signal is ever late by. */
 #define OVERDUE_NS (50 * NS_PER_MS)
 
+struct mask_reading {
+    int tid;
+    uint64_t mask;
+};
+
+SIGNAL_SAFE static void read_mask(void *context)
+{
+    struct mask_reading *reading = context;
+    reading->mask = thread_status_signals(0, reading->tid, "SigBlk:");
+}
+
 static uint64_t blocked_signals(int tid)
 {
-    static const char key[] = "\nSigBlk:\t";
-    static const char digits[] = "0123456789abcdef";
-    char status[4 * KIB];
-    char path[PROC_PATH_SIZE];
-    thread_path(path, sizeof path, 0, tid, "status");
-    const char *line =
-        fd_thread_read_text(path, status, sizeof status) > 0 ? strstr(status, key) : NULL;
-    uint64_t mask = 0;
-    for (const char *at = line ? line + strlen(key) : ""; *at && strchr(digits, *at); at++)
-        mask = mask << 4 | (uint64_t)(strchr(digits, *at) - digits);
+    struct mask_reading reading = { .tid = tid };
+    fd_thread_run(read_mask, &reading);
     /* Only libc and flyrec block libc's signals, for a moment, as when a thread starts. */
-    return mask & signal_bit(32) ? 0 : mask;
+    return reading.mask & signal_bit(32) ? 0 : reading.mask;
 }
 
 static bool is_behind(const struct sampled_thread *sampled, uint64_t slack_ns)

@@ -2,8 +2,6 @@
 
 #include "base/clock.h"
 #include "base/heap.h"
-#include "proc/kernel_text.h"
-#include "sampler/sample_signal.h"
 #include "sampler/stack_request.h"
 #include "unwind/own_space.h"
 
@@ -18,15 +16,6 @@ struct inquiry {
     struct stack_room room;
 };
 
-/* A request that stayed pending could end a later sigsuspend or ppoll. */
-static bool accepts_requests(int tid)
-{
-    char status[8 * KIB];
-    thread_read_file(0, tid, "status", status, sizeof status);
-    const char *mask = kernel_text_after(status, "SigBlk:");
-    return mask && !(kernel_text_hex(&mask) >> (DEFAULT_SAMPLE_SIGNAL - 1) & 1);
-}
-
 static void advance(struct inquiry *inquiry, unsigned slot, struct address_space *space)
 {
     struct thread_stack *stack = &inquiry->stack;
@@ -38,8 +27,7 @@ static void advance(struct inquiry *inquiry, unsigned slot, struct address_space
         stack->notes = request->notes;
     } else if (sys_call(SYS_tgkill, sys_pid(), stack->tid, 0) == -ESRCH) {
         stack->finding = THREAD_GONE;
-    } else if (!thread_stack_walk_blocked(stack, &inquiry->room, 0, space) && !request &&
-               accepts_requests(stack->tid)) {
+    } else if (!thread_stack_walk_blocked(stack, &inquiry->room, 0, space) && !request) {
         inquiry->request = stack_request_open(slot, stack->tid);
     }
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/fd_thread.h"
+#include "proc/kernel_text.h"
 
 #include <sys/resource.h>
 
@@ -22,17 +23,20 @@ static struct budget {
     uint64_t refused_until_ns;
 } budget;
 
+SIGNAL_SAFE static void read_pending(void *count)
+{
+    char value[48];
+    uint64_t *pending = count;
+    if (kernel_text_find("/proc/self/status", "SigQ:\t", value, sizeof value))
+        text_read_number(&(const char *){ value }, pending);
+}
+
 /* Without /proc, only our own are known. */
 static uint64_t count_pending(void)
 {
-    static const char key[] = "\nSigQ:\t";
-    LARGE_STATIC static char status[4 * KIB]; /* Too large for a thread's smallest stack. */
-    const char *line = fd_thread_read_text("/proc/self/status", status, sizeof status) > 0
-                           ? strstr(status, key)
-                           : NULL;
-    uint64_t count;
-    line = line ? line + strlen(key) : "";
-    return text_read_number(&line, &count) ? count : budget.held;
+    uint64_t count = budget.held;
+    fd_thread_run(read_pending, &count);
+    return count;
 }
 
 bool timer_budget_admits(void)

@@ -150,11 +150,8 @@ void scribe_add_losses(struct event_writer *writer, const struct spool_losses *l
 static void add_module(struct event_writer *writer, const struct module_info *module,
                        uint64_t time_ns)
 {
-    char build_id[2 * MAX_BUILD_ID + 1] = "";
-    for (size_t i = 0; i < module->build_id_size; i++) {
-        build_id[2 * i] = "0123456789abcdef"[module->build_id[i] >> 4];
-        build_id[2 * i + 1] = "0123456789abcdef"[module->build_id[i] & 15];
-    }
+    char build_id[2 * MAX_BUILD_ID + 1];
+    text_from_bytes(build_id, module->build_id, module->build_id_size);
     struct buffer *body = begin(writer, SCRIBE_MODULE, time_ns, NULL, 0);
     jfr_add_text(body, text_base_name(module->path));
     jfr_add_text(body, module->path);

@@ -294,9 +294,13 @@ int jfc_resolve(const struct jfc_request *request, struct setting_list *list,
     return failure;
 }
 
-static bool is_default(const struct known_event *event, enum setting setting, const char *text)
+/* Beside another recording, one that enables an event has a say only in the settings that it gives.
+ */
+static bool goes_without_saying(const struct setting_list *list, const struct known_event *event,
+                                enum setting setting, const char *text)
 {
-    if (!event || !event->builtin)
+    if (!event || !event->builtin ||
+        (setting != SETTING_ENABLED && known_event_settings_in(event, list).enabled))
         return false;
     char rooms[2][SETTING_TEXT_SIZE];
     struct event_settings asked = { 0 };
@@ -316,7 +320,7 @@ void jfc_spell_out(const struct setting_list *list, struct known_events events,
         enum setting setting = setting_named(hash + 1);
         text_copy(event_name, (size_t)(hash - entry->key) + 1, entry->key);
         if (jfc_can_matter(events, event_name, setting) &&
-            !is_default(known_event_named(events, event_name), setting, text))
+            !goes_without_saying(list, known_event_named(events, event_name), setting, text))
             buffer_printf(words, "+%s=%s%c", entry->key, text, '\0');
     }
 }

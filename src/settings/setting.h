@@ -26,6 +26,7 @@ enum setting {
 #define WALL_SAMPLE_EVENT "profiler.WallClockSample"
 #define ALLOCATION_EVENT "jdk.ObjectAllocationSample"
 #define LIVE_BLOCK_EVENT "jdk.OldObjectSample"
+#define LIVE_SET_EVENT "flyrec.LiveSet"
 
 #define DEFAULT_INTERVAL_BYTES (512 * KIB)
 #define MAX_INTERVAL_BYTES (1024 * MIB)

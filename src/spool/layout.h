@@ -136,9 +136,9 @@ struct spool_header {
     _Atomic uint64_t silenced;        /* A bit for each of the scribe's own events that is off. */
     _Atomic uint64_t cpu_reported_ns; /* The process's CPU clock at the last flyrec.CPUTimeUsage. */
 
-    uint32_t pid;              /* In the process's own namespace. */
-    _Atomic uint32_t doorbell; /* A shared futex. It counts the host's calls for a flush. */
-    uint64_t start_ns;         /* Of the process, on the monotonic clock; 0 if unknown. */
+    uint32_t pid; /* In the process's own namespace. */
+    uint32_t unused;
+    uint64_t start_ns; /* Of the process, on the monotonic clock; 0 if unknown. */
     struct spool_ending ending;
 
     /* The commit point. The scribe fills progress[(flushes + 1) % 2] and then counts the flush. */

@@ -153,12 +153,6 @@ void spool_fit_address_space(struct spool *spool)
     sys_unmap((uint8_t *)spool->header + log_end, before - log_end);
 }
 
-void spool_ring_doorbell(struct spool *spool)
-{
-    atomic_fetch_add(&spool->header->doorbell, 1);
-    sys_call(SYS_futex, &spool->header->doorbell, FUTEX_WAKE, INT_MAX);
-}
-
 void spool_close(struct spool *spool)
 {
     spool_forget_opened(spool);

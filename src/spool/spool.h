@@ -71,9 +71,6 @@ SIGNAL_SAFE bool spool_back(void *start, size_t size);
 SIGNAL_SAFE void spool_locate_parts(struct spool *spool, void *base, size_t pool_offset,
                                     size_t pool_bytes);
 
-/* Asks whoever drains the spool for a flush, and wakes it if it waits on the doorbell. */
-SIGNAL_SAFE void spool_ring_doorbell(struct spool *spool);
-
 SIGNAL_SAFE static inline struct spool_progress *spool_progress(const struct spool *spool)
 {
     return &spool->header->progress[atomic_load(&spool->header->flushes) % 2];

@@ -1,6 +1,7 @@
 #include "subject/shutdown.h"
 
 #include "protocol/run.h"
+#include "protocol/run_patterns.h"
 #include "repository/jvm_folder.h"
 #include "repository/output_mark.h"
 #include "repository/rotation.h"

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "protocol/run.h"
+#include "protocol/run_patterns.h"
 #include "subject/active.h"
 #include "subject/capture.h"
 #include "subject/cpu_usage.h"

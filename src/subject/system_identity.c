@@ -8,6 +8,7 @@
 #include "subject/system_events.h"
 
 #include "event_types/system.h"
+#include "proc/command_line.h"
 #include <sys/utsname.h>
 
 static void add_distribution(struct buffer *out)
@@ -63,43 +64,25 @@ void system_emit_cpu_information(struct subject *subject)
     subject_emit(subject, BUILTIN_CPU_INFORMATION, &information);
 }
 
-/* When a program writes a title over its arguments, the kernel reads on into the environment to
- * find its end. The arguments' own length keeps that out. */
-static struct flyrec_string read_command_line(struct buffer *text, const char *path,
-                                              const char *stat)
-{
-    enum { STAT_ARGUMENTS_START = 48, STAT_ARGUMENTS_END = 49 };
-    uint64_t room = process_stat_number(stat, STAT_ARGUMENTS_END) -
-                    process_stat_number(stat, STAT_ARGUMENTS_START);
-    const char *line = kernel_text_load(text, AT_FDCWD, path);
-    size_t length = MIN(text->size, room);
-    while (length && !line[length - 1])
-        length--;
-    for (size_t i = 0; i < length; i++)
-        if (!line[i])
-            text->data[i] = ' ';
-    return (struct flyrec_string){ line, length };
-}
-
 void system_emit_process(struct subject *subject)
 {
     char path[PROC_PATH_SIZE];
     char executable[PATH_MAX] = "";
     sys_call(SYS_readlinkat, AT_FDCWD, subject_proc_path(subject, "exe", path), executable,
              sizeof executable - 1);
-    char stat[2 * STAT_TEXT_SIZE];
-    if (file_read_text(AT_FDCWD, process_path(path, sizeof path, subject->pid, "stat"), stat,
-                       sizeof stat) <= 0 &&
-        subject->pid)
+    char stat[STAT_TEXT_SIZE];
+    if (!process_read_stat(subject->pid, stat) && subject->pid)
         return;
     const struct spool *spool = subject->owner->spool(subject);
     struct buffer text = { 0 };
+    if (!command_line_read(&text, subject->pid, subject_proc_path(subject, "cmdline", path)))
+        buffer_clear(&text);
     struct process_information process = {
         .pid = subject->own_pid,
         .parentPid =
             subject->pid ? (int64_t)process_stat_number(stat, STAT_PARENT) : sys_call(SYS_getppid),
         .executable = executable,
-        .commandLine = read_command_line(&text, subject_proc_path(subject, "cmdline", path), stat),
+        .commandLine = { buffer_text(&text), text.size },
         .processStartTime = spool ? spool_process_start_ms(spool) : 0,
         .flyrecVersion = FLYREC_VERSION,
     };

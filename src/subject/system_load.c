@@ -10,8 +10,6 @@
 
 #include "event_types/system.h"
 
-enum { STAT_USER = 14, STAT_SYSTEM = 15 };
-
 struct thread_reading {
     uint64_t at_ns, used_ns;
     uint64_t user_jiffies, system_jiffies;
@@ -105,7 +103,7 @@ static bool measure_thread(int pid, int tid, struct thread_reading *reading, uns
     reading->user_jiffies = process_stat_number(stat, STAT_USER);
     reading->system_jiffies = process_stat_number(stat, STAT_SYSTEM);
 
-    uint64_t born_ns = process_stat_number(stat, STAT_START) * 10 * NS_PER_MS;
+    uint64_t born_ns = process_stat_number(stat, STAT_START) * STAT_STEP_NS;
     uint64_t span_ns = growth(MAX(before.at_ns, born_ns), reading->at_ns);
     uint64_t system_jiffies = growth(before.system_jiffies, reading->system_jiffies);
     float in_system =

@@ -1,6 +1,7 @@
 #include "symbols/rust_escapes.h"
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 #include <stdlib.h>
 
@@ -29,16 +30,6 @@ static size_t read_escape(const char *text, uint32_t *code)
     return *code >= FIRST_PRINTABLE && *code <= LAST_CODE ? digits + 3 : 0;
 }
 
-static char *put_utf8(char *to, uint32_t code)
-{
-    static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *to++ = (char)(leads[more] | code >> 6 * more);
-    while (more--)
-        *to++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-    return to;
-}
-
 /* In place, since no character is longer than its escape. */
 void rust_escapes_decode(struct buffer *name, size_t start)
 {
@@ -50,7 +41,7 @@ void rust_escapes_decode(struct buffer *name, size_t start)
         uint32_t code;
         size_t size = read_escape(from, &code);
         if (size) {
-            to = put_utf8(to, code);
+            to += utf8_put(to, code);
             from += size;
         } else if (text_starts_with(from, "..")) {
             to = mempcpy(to, "::", 2);

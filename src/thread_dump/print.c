@@ -68,8 +68,8 @@ static void add_quoted_name(struct buffer *out, int pid, int tid)
     bool is_named = false;
     FOR_EACH_RUNTIME (runtime, own_runtimes, name_thread)
         is_named = is_named || (!pid && runtime->name_thread(tid, &java));
-    if (!is_named && thread_read_file(pid, tid, "comm", name, sizeof java.name))
-        name[strlen(name) - 1] = '\0';
+    if (!is_named)
+        thread_read_name(pid, tid, name, sizeof java.name);
     buffer_add_byte(out, '"');
     for (const char *at = name; *at;) {
         size_t length = strcspn(at, "\"");
@@ -89,7 +89,7 @@ static void print_heading(const struct printer *printer, const struct thread_sta
     /* Both in hundredths: of a millisecond, and of a second. */
     uint64_t cpu = thread_cpu_ns(printer->pid, stack->tid) / (NS_PER_MS / 100);
     uint64_t age =
-        clock_read_ns(CLOCK_BOOTTIME) / (NS_PER_S / 100) - process_stat_number(stat, STAT_START);
+        clock_read_ns(CLOCK_BOOTTIME) / STAT_STEP_NS - process_stat_number(stat, STAT_START);
     struct buffer *out = &printer->call->reply;
     int tid = thread_inner_id(printer->pid, stack->tid);
     add_quoted_name(out, printer->pid, stack->tid);

@@ -2,21 +2,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "proc/kernel_text.h"
 #include "proc/threads.h"
 #include "thread_dump/blocked_call.h"
-
-/* It is the last on its line. */
-int thread_inner_id(int pid, int tid)
-{
-    char status[8 * KIB];
-    const char *at = pid && thread_read_file(pid, tid, "status", status, sizeof status)
-                         ? kernel_text_after(status, "NSpid:")
-                         : NULL;
-    while (at && *at == '\t')
-        tid = (int)kernel_text_number(&at);
-    return tid;
-}
 
 bool thread_stack_walk_blocked(struct thread_stack *out, struct stack_room *room, int pid,
                                struct address_space *space)

@@ -41,6 +41,3 @@ struct stack_room {
  * the while. */
 SIGNAL_UNSAFE bool thread_stack_walk_blocked(struct thread_stack *stack, struct stack_room *room,
                                              int pid, struct address_space *space);
-
-/* Its id in its own pid namespace. */
-SIGNAL_SAFE int thread_inner_id(int pid, int tid);

@@ -140,13 +140,12 @@ static bool climb(struct walker *walker, struct lazy_register pc, struct lazy_re
  * rule says how far that is from the stack pointer. */
 static bool settle_sp(struct walker *walker, const struct cfi_rule *rule)
 {
-    enum { MAX_UNSEEN_BYTES = 1 << 20 };
     uintptr_t fp;
     if (rule->pc.how != CFI_AT_CFA || rule->fp.how != CFI_AT_CFA ||
         rule->pc.offset != rule->fp.offset + CFI_WORD || !walker_register(walker, CFI_FP, &fp))
         return false;
     uintptr_t sp = fp - (uintptr_t)rule->fp.offset - (uintptr_t)rule->cfa.offset;
-    if (sp - walker->sp >= MAX_UNSEEN_BYTES)
+    if (sp - walker->sp >= MAX_FRAME_BYTES)
         return false;
     walker->sp = sp;
     return true;

@@ -17,16 +17,21 @@ enum cfi_status space_find_row(struct address_space *space, const struct module_
     return status;
 }
 
+static bool has_row(struct address_space *space, const struct module_site *site, uintptr_t address,
+                    struct cfi_row *row)
+{
+    return space_find_row(space, site, address - placement_bias(site->placement), row) == CFI_FOUND;
+}
+
 bool walker_look_up(struct walker *walker, uintptr_t address, struct function_extent *function,
                     struct cfi_rule *rule)
 {
     struct module_site site;
     struct cfi_row row;
-    if (!walker->space->find_module(walker->space, address, &site, NULL))
+    if (!walker->space->find_module(walker->space, address, &site, NULL) ||
+        !has_row(walker->space, &site, address, &row))
         return false;
     uintptr_t bias = placement_bias(site.placement);
-    if (space_find_row(walker->space, &site, address - bias, &row) != CFI_FOUND)
-        return false;
     *function = (struct function_extent){ bias + row.start, row.length };
     return cfi_rule_of_row(&row, address - bias, rule);
 }
@@ -35,9 +40,7 @@ bool walker_is_other_function(struct walker *walker, uintptr_t function)
 {
     struct module_site site;
     struct cfi_row row;
-    if (!walker->space->find_module(walker->space, function, &site, NULL))
-        return false;
-    uintptr_t bias = placement_bias(site.placement);
-    return space_find_row(walker->space, &site, function - bias, &row) == CFI_FOUND &&
-           space_find_row(walker->space, &site, walker->pc - bias, &row) != CFI_FOUND;
+    return walker->space->find_module(walker->space, function, &site, NULL) &&
+           has_row(walker->space, &site, function, &row) &&
+           !has_row(walker->space, &site, walker->pc, &row);
 }

@@ -15,6 +15,9 @@ enum { REGISTER_LOST, REGISTER_LOADED, REGISTER_AT_START };
 
 enum { CODE_BEHIND = 16, CODE_AHEAD = 32 };
 
+/* A guess that makes a frame larger than this is taken to be wrong. */
+enum { MAX_FRAME_BYTES = 1 << 20 };
+
 /* A frame of a function that uses alloca, which was searched for. */
 struct searched_frame {
     uintptr_t function, length;

@@ -18,7 +18,7 @@ struct wall_shared {
 
 struct wall_host {
     struct wall_shared *shared;
-    /* Its memory. It may keep what it has learnt until `forget`. NULL when out of memory. */
+    /* Its memory. It may keep what it has learnt until `forget`. */
     struct address_space *(*space)(struct wall_host *host);
     void (*forget)(struct wall_host *host);
     /* Whether a library that its walks have met was unloaded since. */

@@ -32,7 +32,7 @@ int sleeper_copy(struct sleeper *sleeper, struct wall_host *host, const struct b
 {
     struct wall_shared *shared = host->shared;
     struct address_space *space = host->space(host);
-    if (!space || (!shared->room && !(shared->room = heap_alloc(sizeof *shared->room))))
+    if (!shared->room && !(shared->room = heap_alloc(sizeof *shared->room)))
         return -ENOMEM;
     struct stack_window *window = &shared->room->window;
     bool is_known = call->sp >= (sleeper->low & -MIN_PAGE_BYTES) && call->sp < sleeper->high;

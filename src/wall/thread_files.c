@@ -64,7 +64,7 @@ int thread_files_status(struct thread_files *files, struct thread_status *status
                  : *letter == 'T' || *letter == 't' ? SAMPLE_STOPPED
                                                     : SAMPLE_SLEEPING,
         .is_dead = *letter == 'Z' || *letter == 'X',
-        .start_ns = process_stat_number(text, STAT_START) * 10 * NS_PER_MS,
+        .start_ns = process_stat_number(text, STAT_START) * STAT_STEP_NS,
     };
     memcpy(status->name, name + 1,
            MIN((size_t)(strrchr(text, ')') - name - 1), THREAD_NAME_SIZE - 1));

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/heap.h"
+#include "proc/threads.h"
 #include "thread_dump/deadlock.h"
 #include "thread_dump/thread_stack.h"
 

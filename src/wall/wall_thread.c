@@ -20,7 +20,6 @@
 #define LAST_HORIZON_NS (16 * NS_PER_S)
 
 /* Of the start that the kernel gives. */
-#define START_STEP_NS (10 * NS_PER_MS)
 
 /* A thread whose turns are shorter waits for a processor mostly as it wakes. */
 #define SHORT_RUN_NS NS_PER_MS
@@ -292,11 +291,9 @@ static void write_queued(struct wall_thread *thread, struct wall_process *proces
 /* A hypervisor takes time from a running thread that the kernel counts as nothing. */
 static void write_unseen(struct wall_thread *thread, struct wall_process *process)
 {
-    char status[4 * KIB];
-    uint64_t sleeps =
-        thread_read_file(process->pid, thread->files.tid, "status", status, sizeof status)
-            ? (uint64_t)kernel_text_value(status, "voluntary_ctxt_switches:", 1)
-            : thread->sleeps + 1;
+    int64_t count =
+        thread_status_number(process->pid, thread->files.tid, "voluntary_ctxt_switches:");
+    uint64_t sleeps = count >= 0 ? (uint64_t)count : thread->sleeps + 1;
     if (sleeps == thread->sleeps)
         thread->time.queued_ns += (int64_t)thread_time_take(&thread->time.asleep_ns, 100);
     thread->sleeps = sleeps;
@@ -308,11 +305,11 @@ static void open_account(struct wall_thread *thread, struct wall_process *proces
                          const struct finding *found)
 {
     uint64_t age_ns = clock_read_ns(CLOCK_BOOTTIME) - found->status.start_ns;
-    uint64_t born_ns = found->at_ns - MIN(age_ns - MIN(START_STEP_NS / 2, age_ns), found->at_ns);
+    uint64_t born_ns = found->at_ns - MIN(age_ns - MIN(STAT_STEP_NS / 2, age_ns), found->at_ns);
     thread->time.at_ns = MIN(MAX(born_ns, process->began_ns), found->at_ns);
     /* Of an older thread it is not known what it did since we began, unless it has hardly ever run.
      */
-    if (born_ns + 2 * START_STEP_NS < process->began_ns) {
+    if (born_ns + 2 * STAT_STEP_NS < process->began_ns) {
         thread->time.counters = found->counters;
         thread->time.at_ns = MIN(thread->time.at_ns + found->counters.cpu_ns, found->at_ns);
     }

@@ -72,7 +72,10 @@ void *mallocx(size_t, int), sdallocx(void *, size_t, int);
 void *volatile kept;
 int main(void) { sdallocx(kept = malloc(1 << 20), 1 << 20, 0); kept = mallocx(2 << 20, 0); return 0; }
 END
-    cc -o mixed mixed.c "$LIBRARIES/libjemalloc.so.2"
+    # So many libraries push the table of their names far down the dynamic section.
+    cc -shared -o lib0.so -x c /dev/null
+    for i in {1..70}; do cp lib0.so "lib$i.so"; done
+    cc -o mixed mixed.c "$LIBRARIES/libjemalloc.so.2" -Wl,--no-as-needed "$PWD"/lib*.so
     flyrec record --alloc -o mixed.jfr -- ./mixed
     assert_equal "$(allocated mixed.jfr main)" $((3 * MIB))
     assert_equal "$(live mixed.jfr main)" $((2 * MIB))

@@ -92,6 +92,7 @@ refused() {
     forbid_perf
     start_target "$WATCHED" work
     start_attach --engine ptrace
+    assert_holds "$(flyrec cmd "$target" JFR.check verbose=true)" engine=ptrace
     go_on
     finish_both
     SLACK=30 worked in_main in_old_thread in_new_thread

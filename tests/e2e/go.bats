@@ -66,6 +66,12 @@ line_of() {
     done
 }
 
+@test "a cut keeps the files" {
+    flyrec merge --events CPUTimeSample -o cut.jfr "$SHARED/leaf-new.jfr"
+    flyrec convert -o cpu.pb.gz cut.jfr
+    assert_holds "$(go tool pprof -lines -top cpu.pb.gz)" "shapes/main.go:$(line_of middle)"
+}
+
 @test "a stack goes on beyond the kernel's copy, as far as frame pointers were followed" {
     in_each deep 'has("main.leaf")' 'has("main.main") && depth > 100 && !truncated'
     in_each too-deep 'has("main.leaf")' 'truncated && depth > 100'

@@ -105,6 +105,19 @@ has_dumped_gc() {
     assert_holds "$(flyrec convert --to collapsed --events WaitSample --during GCPhasePause "$file")" Finalizer
 }
 
+@test "fields keep their values, whatever their names and their types' namesakes" {
+    cat >Odd.java <<'END'
+import jdk.jfr.*;
+public class Odd {
+    @Name("test.Odd") static class First extends Event { long n_ = 11, n = 22, only = 33; }
+    @Name("test.Odd") static class Second extends Event { long n_ = 44, n = 55, other = 66; }
+    public static void main(String[] none) { new First().commit(); new Second().commit(); }
+}
+END
+    flyrec record --jvm-events -- java "${QUICK_START[@]}" Odd.java
+    assert_holds "$(flyrec print --events test.Odd flyrec.jfr)" 'n_ = 11' 'n = 22' 'only = 33' 'n = 55' 'other = 66'
+}
+
 @test "a JVM's own recording goes on, and is not counted again beside ours" {
     local own=$SHARED/own.jfr joined=$SHARED/tree.jfr
     assert_holds "$(flyrec print --events ExecutionSample "$own")" Pauses.burn
@@ -251,6 +264,21 @@ start_attach() {
     wait_until is_idle
     end_jvm
     assert_equal "$(cut -d ' ' -f 1 jvm.out | xargs)" 'pid round'
+}
+
+@test "attach ends when several JVMs have ended before it" {
+    mkfifo input
+    CLASSPATH=$CLASSES sh -c 'for i in 1 2; do java "$@" <input >>jvm.out & done; wait' sh "${PAUSES[@]}" 3>&- &
+    local parent=$!
+    exec 9>input
+    have_started() { (($(grep -c ^pid jvm.out) == 2)); }
+    wait_until have_started
+    jvm=$parent start_attach --children
+    exec 9>&-
+    wait "$parent"
+    has_ended() { ! kill -0 "$started" 2>/dev/null; }
+    wait_until has_ended
+    finish_flyrec
 }
 
 @test "under attach, the JVM's events fire triggers, and are in the dump" {

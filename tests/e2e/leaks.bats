@@ -6,6 +6,7 @@
 load lib/helpers
 load lib/collector
 load lib/memory
+load lib/page
 load lib/runtimes
 
 LEAKY=$SHARED/leaky.jfr
@@ -87,6 +88,42 @@ setup_file() {
     assert_between "$(live "$LEAKY" replace_entry --end "$half")" 32768 $((64 * 32768))
     assert_between "$(live "$LEAKY" remember_session --end "$half")" 1 "$(live "$LEAKY" remember_session) - 1"
     assert_equal "$(live "$LEAKY" replace_entry --thread nobody)" 0
+}
+
+@test "the report has the same live bytes at a time, whichever other events are selected" {
+    local half name
+    half=+$(flyrec view --json "$LEAKY" | jq 'select(.Length) | .Length * 0.6 | floor')ns
+    flyrec report --end "$half" -o all.html "$LEAKY"
+    flyrec report --end "$half" --events OldObjectSample -o some.html "$LEAKY"
+    for name in all some; do
+        data_of $name.html | jq -e '.. | objects | select(.name == "Live bytes")' >$name.json
+    done
+    cmp all.json some.json
+}
+
+@test "a cut keeps the live blocks that it selects" {
+    flyrec merge --thread blocks -o thread.jfr "$LEAKY"
+    flyrec merge --events OldObjectSample,ObjectAllocationSample -o types.jfr "$LEAKY"
+    assert_equal "$(live thread.jfr fill_cache)" $CACHE_BYTES
+    assert_equal "$(live types.jfr fill_cache)" $CACHE_BYTES
+}
+
+@test "a profile for a server has no live bytes once all are freed" {
+    cc -x c -o holder - <<<'#include <stdlib.h>
+        #include <unistd.h>
+        int main(void) { void *block = malloc(1 << 28); write(1, "held\n", 5); read(0, block, 1); free(block); }'
+    mkfifo input
+    exec 8<>input
+    start_flyrec record --alloc-interval 4M -o all.jfr -- sh -c 'exec ./holder <input' >out
+    wait_until grep -q held out
+    wait_until flyrec cmd "$started" JFR.dump "filename=$PWD/early.jfr"
+    echo >&8
+    finish_flyrec
+    flyrec convert --to otlp -o early.pb early.jfr
+    flyrec convert --to otlp -o all.pb all.jfr
+    grep -qa inuse_space early.pb
+    grep -qa alloc_space all.pb
+    run -1 grep -a inuse_space all.pb
 }
 
 @test "the JDK's views name the program's functions" {

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016,SC2154
 
 load lib/helpers
+load lib/page
 
 setup_file() {
     enter_folder "$SHARED"
@@ -52,13 +53,6 @@ assert_not_inlined() {
     assert_match "$(grep 'no lines for program' <<<"$stderr")" "\(build id [0-9a-f]+\): .*$1"
 }
 
-# The JSON at the start of a page's data.
-data_of() {
-    python3 -c 'import base64, re, sys, zlib
-text = re.search(r"id=\"data\"[^>]*>([^<]*)", open(sys.argv[1]).read())[1]
-print(zlib.decompress(base64.b64decode(text)).split(b"\n")[0].decode())' "$1"
-}
-
 @test "views, exports and the report show inlined frames, unless told not to" {
     record_copy "$SHARED/whole"
     assert_inlined
@@ -88,6 +82,15 @@ print(zlib.decompress(base64.b64decode(text)).split(b"\n")[0].decode())' "$1"
     rm program
     collapse | cmp - before
     grep -q ';inner ' before
+}
+
+@test "a filter takes a call out of a symbolized file's tables, with what was inlined there" {
+    record_copy "$SHARED/whole"
+    flyrec symbolize in.jfr out.jfr
+    for file in in.jfr out.jfr; do
+        assert_match "$(flyrec view --filter outer hot-methods $file)" $'-\nmain +[0-9]'
+        assert_match "$(flyrec view --width 200 --cell-height 3 --filter '^main' CPUTimeSample $file)" ' main '
+    done
 }
 
 @test "pprof lists the code, and has the lines that addr2line gives" {
@@ -309,7 +312,9 @@ open(sys.argv[1], "wb").write(data)' "$@"
     record_copy "$SHARED/whole"
     echo 'int dwarf_haspc(void) { __builtin_trap(); }' >crash.c
     cc -shared -fPIC crash.c -o libdw.so.1
-    LD_LIBRARY_PATH=$PWD assert_not_inlined 'install libdw'
+    LD_LIBRARY_PATH=$PWD assert_not_inlined 'undefined symbol: .*install libdw'
+    echo 'void gelf_update_shdr(void) {}' | cc -shared -fPIC -x c - -o libdw.so.1
+    LD_LIBRARY_PATH=$PWD assert_not_inlined 'undefined symbol: .*install libdw'
 
     # It passes all other calls on to the real one, under another name.
     python3 -c 'import sys

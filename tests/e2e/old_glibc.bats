@@ -36,3 +36,4 @@ setup() {
 @test "flyrec's threads keep no process from ending" { check_orphan; }
 @test "a condition's timeout is right for either clock" { check_conditions; }
 @test "a program gets the versions of libc's functions that it would have" { check_versions; }
+@test "a thread that waits for a child can be cancelled" { check_cancelled; }

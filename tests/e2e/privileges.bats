@@ -66,6 +66,16 @@ setup_file() {
     assert_equal "$(grep 'held back' said)" ''
 }
 
+@test "processes that start together in another pid namespace are told apart" {
+    need_namespaces
+    # shellcheck disable=SC2016
+    flyrec record -o siblings.jfr -- unshare -Urpf sh -c 'for i in 1 2 3 4; do sleep 1.0$i & done; wait'
+    judge siblings.jfr
+    query siblings.jfr 'type == "flyrec.Process" && field("commandLine") ~ /^sleep/ {
+        print field("processId"), field("commandLine") }' | sort -u >pairs
+    assert_equal "$(cut -d ' ' -f 3 pairs | sort | xargs)" '1.01 1.02 1.03 1.04'
+}
+
 @test "setns into a user namespace works" {
     need_namespaces
     unharmed join_namespace

@@ -56,6 +56,12 @@ load lib/linked
         "field(\"status\") == 7 && field(\"peakResidentSize\") > 100000 && time_us > $began && time_us < $(now_us)"
 }
 
+@test "so has one that ends by the system call" {
+    flyrec record -- sh -c '"$1" leave_by_call; true' sh "$PROGRAMS/reaper"
+    judge flyrec.jfr
+    assert_some flyrec.jfr "$(of flyrec.ProcessEnd)"' && field("status") == 9'
+}
+
 @test "a static child's CPU time is known from its parent" {
     flyrec record -- bash -c '"$1" 100; true' bash "$PROGRAMS/spin-static" 2>/dev/null
     judge flyrec.jfr

@@ -110,3 +110,16 @@ shortest_period() {
     EXPAT_ENTROPY_DEBUG=1 EXPAT_ACCOUNTING_DEBUG=3 linked host JFR.start >out 2>err
     assert_equal "$(<err)" ''
 }
+
+@test "a value that is also the built-in default has its say beside another recording" {
+    mkfifo input
+    exec 8<>input
+    start_flyrec record --set wait-threshold=0ms -- sh -c 'read -r line <input'
+    wait_until flyrec cmd "$started" JFR.start name=second
+    echo >&8
+    finish_flyrec
+    judge flyrec.jfr
+    query flyrec.jfr 'type == "jdk.ActiveSetting" && field("name") == "threshold" { print field("value") }' >values
+    grep -qx '0 ns' values
+    run -1 grep -x '20 ms' values
+}

@@ -69,13 +69,15 @@ assert_notice() {
     mkdir small
     in_own_mounts "mount -t tmpfs -o size=512k none small && mkfifo input
         victim 'JFR.configure repositorypath=small/r spoolpath=spools' 'JFR.start filename=out.jfr' \
-            pause_for_test emit 'JFR.dump filename=full.jfr' pause_for_test emit <>input >output &
+            'JFR.dump filename=first.jfr' pause_for_test emit 'JFR.dump filename=full.jfr' \
+            'JFR.dump maxsize=1 filename=newest.jfr' pause_for_test emit <>input >output &
         paused() { until [[ \$(grep -c paused output) == \$1 ]]; do kill -0 \$!; sleep 0.02; done; }
         paused 1; ! cat /dev/zero >small/ballast 2>/dev/null; echo >input
         paused 2; cp tally full.tally; rm small/ballast; echo >input
         wait \$!"
     judge full.jfr out.jfr
     assert_exactly_once full.jfr full.tally
+    assert_match "$(flyrec summary newest.jfr)" $'Chunks: 1\n'
     assert_exactly_once out.jfr tally
     assert_notice out.jfr 'No space left'
 }

@@ -63,6 +63,11 @@ block() {
     assert_holds "$(block deaf out)" RUNNABLE 'no stack'
 }
 
+@test "one that blocks another signal than the sampler's has its stack" {
+    linked states 'JFR.configure signal=SIGPROF' JFR.start half_deaf Thread.print >out
+    assert_holds "$(block half out)" 'at spin_here('
+}
+
 @test "many threads are all listed while a recording runs" {
     linked states JFR.start crowd Thread.print >out
     assert_equal "$(grep -c '^"crowd"' out)" 150

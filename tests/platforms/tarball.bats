@@ -20,6 +20,7 @@ setup() {
 @test "flyrec's threads keep no process from ending" { check_orphan; }
 @test "a condition's timeout is right for either clock" { check_conditions; }
 @test "a program gets the versions of libc's functions that it would have" { check_versions; }
+@test "a thread that waits for a child can be cancelled" { check_cancelled; }
 
 @test "the system's perl has whole stacks, and its allocations" {
     assert_share_of perl.jfr 'sample && has("perl_run")' '!truncated && has("_start")' 99

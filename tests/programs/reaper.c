@@ -6,6 +6,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 static pid_t child_that_exits(int status)
 {
@@ -65,6 +66,11 @@ static void *wait_for_good(void *by_waitid)
     else
         wait(NULL);
     return NULL;
+}
+
+static void leave_by_call(void)
+{
+    syscall(SYS_exit_group, 9);
 }
 
 static void cancelled(void)
@@ -138,5 +144,5 @@ static void leave(void)
     exit(7);
 }
 
-SCENARIOS(SCENARIO(each_call), SCENARIO(cancelled), SCENARIO(shells), SCENARIO(shell_signals),
-          SCENARIO(leave))
+SCENARIOS(SCENARIO(each_call), SCENARIO(cancelled), SCENARIO(leave_by_call), SCENARIO(shells),
+          SCENARIO(shell_signals), SCENARIO(leave))

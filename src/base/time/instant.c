@@ -6,13 +6,6 @@
 
 #include <errno.h>
 
-static bool skip(const char **at, char c)
-{
-    bool found = **at == c;
-    *at += found;
-    return found;
-}
-
 static bool read_part(const char **at, uint64_t least, uint64_t most, int *part)
 {
     uint64_t number;
@@ -24,20 +17,21 @@ static bool read_part(const char **at, uint64_t least, uint64_t most, int *part)
 
 static bool read_date(const char **at, struct calendar_time *time)
 {
-    if (!read_part(at, 1970, 2261, &time->year) || !skip(at, '-') ||
-        !read_part(at, 1, 12, &time->month) || !skip(at, '-') || !read_part(at, 1, 31, &time->day))
+    if (!read_part(at, 1970, 2261, &time->year) || !text_skip(at, '-') ||
+        !read_part(at, 1, 12, &time->month) || !text_skip(at, '-') ||
+        !read_part(at, 1, 31, &time->day))
         return false;
     return calendar_from_seconds(calendar_to_seconds(*time)).day == time->day;
 }
 
 static bool read_clock(const char **at, struct calendar_time *time, uint64_t *fraction_ns)
 {
-    if (!read_part(at, 0, 23, &time->hour) || !skip(at, ':') ||
+    if (!read_part(at, 0, 23, &time->hour) || !text_skip(at, ':') ||
         !read_part(at, 0, 59, &time->minute))
         return false;
-    if (skip(at, ':') && !read_part(at, 0, 59, &time->second))
+    if (text_skip(at, ':') && !read_part(at, 0, 59, &time->second))
         return false;
-    if (!skip(at, '.'))
+    if (!text_skip(at, '.'))
         return true;
     const char *first = *at;
     for (uint64_t place = NS_PER_S / 10; text_is_digit(**at); ++*at, place /= 10)
@@ -52,13 +46,14 @@ struct zone {
 
 static bool read_zone(const char **at, struct zone *zone)
 {
-    int sign = skip(at, '+') ? 1 : -skip(at, '-');
+    int sign = text_skip(at, '+') ? 1 : -text_skip(at, '-');
     int hours = 0;
     int minutes = 0;
     if (sign &&
-        (!read_part(at, 0, 18, &hours) || (skip(at, ':') && !read_part(at, 0, 59, &minutes))))
+        (!read_part(at, 0, 18, &hours) || (text_skip(at, ':') && !read_part(at, 0, 59, &minutes))))
         return false;
-    *zone = (struct zone){ sign || skip(at, 'Z'), (int64_t)sign * (hours * 60 + minutes) * 60 };
+    *zone =
+        (struct zone){ sign || text_skip(at, 'Z'), (int64_t)sign * (hours * 60 + minutes) * 60 };
     return true;
 }
 
@@ -80,7 +75,8 @@ static bool read_absolute(const char *at, uint64_t now_ns, zone_function *local,
     bool has_date = at[strspn(at, "0123456789")] == '-';
     if (has_date && !read_date(&at, &time))
         return false;
-    bool has_clock = !has_date || skip(&at, 'T') || (skip(&at, ' ') && text_is_digit(*at));
+    bool has_clock =
+        !has_date || text_skip(&at, 'T') || (text_skip(&at, ' ') && text_is_digit(*at));
     *ns = 0;
     if ((has_clock && !read_clock(&at, &time, ns)) || !read_zone(&at, &zone) ||
         *text_skip_blanks(at))

@@ -9,19 +9,12 @@ static int64_t days_since_epoch(int year, int month, int day)
     return calendar_to_seconds((struct calendar_time){ year, month, day, 0, 0, 0 }) / DAY;
 }
 
-static bool skip(const char **at, char c)
-{
-    bool found = **at == c;
-    *at += found;
-    return found;
-}
-
 static bool skip_name(const char **at)
 {
-    bool quoted = skip(at, '<');
+    bool quoted = text_skip(at, '<');
     size_t length = strcspn(*at, quoted ? ">" : "0123456789+-,");
     *at += length;
-    return length >= 3 && (!quoted || skip(at, '>'));
+    return length >= 3 && (!quoted || text_skip(at, '>'));
 }
 
 static int read_up_to(const char **at, int most)
@@ -32,9 +25,9 @@ static int read_up_to(const char **at, int most)
 
 static int read_time(const char **at)
 {
-    int sign = !skip(at, '+') && skip(at, '-') ? -1 : 1;
+    int sign = !text_skip(at, '+') && text_skip(at, '-') ? -1 : 1;
     int seconds = read_up_to(at, 167) * HOUR;
-    for (int unit = 60; unit && skip(at, ':'); unit /= 60)
+    for (int unit = 60; unit && text_skip(at, ':'); unit /= 60)
         seconds += read_up_to(at, 59) * unit;
     return sign * seconds;
 }
@@ -43,8 +36,8 @@ static int read_time(const char **at)
 static int64_t read_weekday_of_month(const char **at, int year)
 {
     int month = read_up_to(at, 12);
-    int week = skip(at, '.') ? read_up_to(at, 5) : 1;
-    int weekday = skip(at, '.') ? read_up_to(at, 6) : 0;
+    int week = text_skip(at, '.') ? read_up_to(at, 5) : 1;
+    int weekday = text_skip(at, '.') ? read_up_to(at, 6) : 0;
     int64_t first = days_since_epoch(year, month, 1);
     int64_t day = first + ((weekday - THURSDAY - first) % 7 + 7) % 7 + (int64_t)(week - 1) * 7;
     return calendar_from_seconds(day * DAY).month == month ? day : day - 7;
@@ -52,9 +45,9 @@ static int64_t read_weekday_of_month(const char **at, int year)
 
 static int64_t read_day(const char **at, int year)
 {
-    if (skip(at, 'M'))
+    if (text_skip(at, 'M'))
         return read_weekday_of_month(at, year);
-    bool skips_leap_day = skip(at, 'J');
+    bool skips_leap_day = text_skip(at, 'J');
     int day = read_up_to(at, 365);
     if (!skips_leap_day)
         return days_since_epoch(year, 1, day + 1);
@@ -64,9 +57,9 @@ static int64_t read_day(const char **at, int year)
 /* In the local time that holds before the change. */
 static int64_t read_change(const char **at, int year)
 {
-    skip(at, ',');
+    text_skip(at, ',');
     int64_t day = read_day(at, year);
-    return day * DAY + (skip(at, '/') ? read_time(at) : 2 * HOUR);
+    return day * DAY + (text_skip(at, '/') ? read_time(at) : 2 * HOUR);
 }
 
 int zone_rule_offset(const char *rule, int64_t seconds)

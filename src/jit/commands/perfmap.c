@@ -3,7 +3,7 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "jit/commands/listing.h"
-#include "protocol/run.h"
+#include "protocol/run_patterns.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -20,11 +20,7 @@ static bool is_map_of_runtime(const struct code_owner *owner, const char *path,
 {
     char usual[32];
     snprintf(usual, sizeof usual, "perf-%d.map", code_owner_inner_pid(owner));
-    char link[PROC_PATH_SIZE];
-    char stat[STAT_TEXT_SIZE];
-    file_read_text(AT_FDCWD, process_path(link, sizeof link, owner->pid, "stat"), stat,
-                   sizeof stat);
-    struct process_id process = { .start = process_stat_number(stat, STAT_START) };
+    struct process_id process = { .start = process_read_stat_number(owner->pid, STAT_START) };
     return text_equal(text_base_name(path), usual) &&
            !code_map_file_is_ours(&owner->registry->written, file) &&
            file->st_mtim.tv_sec + 1 >= process_start_seconds(&process);

@@ -75,7 +75,8 @@ static bool reach(const struct code_owner *owner, const char *mapped, char path[
     return text_copy(path, PATH_MAX, mapped) && file_is_trusted(owner, path, &status);
 }
 
-bool follower_find_dump(const struct code_owner *owner, char path[PATH_MAX])
+/* Where the owner has its jitdump mapped from. */
+static bool find_dump(const struct code_owner *owner, char path[PATH_MAX])
 {
     char name[32] = "/jit-";
     text_append_number(name, sizeof name, (uint64_t)code_owner_inner_pid(owner));
@@ -92,7 +93,7 @@ static void search_for_dump(struct follower *follower)
 {
     char path[PATH_MAX];
     uint64_t cpu_ns = clock_cpu_ns(CLOCK_THREAD_CPUTIME_ID);
-    if (follower_find_dump(follower->owner, path))
+    if (find_dump(follower->owner, path))
         follow_open(&follower->dump_file, path, O_RDONLY);
     cpu_ns = clock_cpu_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
     follower->next_search_ns = clock_monotonic_ns() + SEARCH_REST * cpu_ns;

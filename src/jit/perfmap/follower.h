@@ -38,9 +38,6 @@ SIGNAL_UNSAFE void follower_read_map(struct follower *follower, uint64_t budget,
 /* Reads what is new in the jitdump. With `search` it looks for one, now or in a later call. */
 SIGNAL_UNSAFE void follower_read_dump(struct follower *follower, uint64_t budget, bool search);
 
-/* Where the owner has its jitdump mapped from. False if it has none. */
-SIGNAL_UNSAFE bool follower_find_dump(const struct code_owner *owner, char path[PATH_MAX]);
-
 /* Whether a file at the map's path is one that the runtime writes. */
 SIGNAL_UNSAFE bool follower_sees_map(const struct follower *follower, struct stat *named);
 

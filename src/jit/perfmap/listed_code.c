@@ -28,9 +28,11 @@ static bool is_from_elsewhere(const struct code_listing *listing, uint64_t start
 {
     struct code_index *index = listing->owner->registry->index;
     unsigned side = code_index_enter(index);
-    const struct code_blob *blob = code_index_at_or_before(index, start + length - 1);
-    bool is_foreign = blob && blob->start + blob->length > start &&
-                      !text_equal(code_blob_compiler(blob), listing->source);
+    bool is_foreign = false;
+    for (const struct code_blob *blob = code_index_at_or_before(index, start + length - 1);
+         !is_foreign && blob && blob->start + blob->length > start;
+         blob = blob->start > start ? code_index_at_or_before(index, blob->start - 1) : NULL)
+        is_foreign = !text_equal(code_blob_compiler(blob), listing->source);
     code_index_leave(index, side);
     return is_foreign;
 }
@@ -101,9 +103,20 @@ void listed_code_add(struct code_listing *listing, const struct listed_code *cod
     }
 }
 
+static uint64_t length_at(const struct code_listing *listing, uint64_t start)
+{
+    struct code_index *index = listing->owner->registry->index;
+    unsigned side = code_index_enter(index);
+    const struct code_blob *blob = code_index_find(index, start);
+    uint64_t length = blob ? blob->length : 1;
+    code_index_leave(index, side);
+    return length;
+}
+
 void listed_code_move(const struct code_listing *listing, uint64_t from, uint64_t to)
 {
     struct error ignored;
-    if (to < CPU_ADDRESS_LIMIT && !is_from_elsewhere(listing, from, 1))
+    if (to < CPU_ADDRESS_LIMIT && !is_from_elsewhere(listing, from, 1) &&
+        !is_from_elsewhere(listing, to, length_at(listing, from)))
         code_move_over(listing->owner->registry, from, to, &ignored);
 }

@@ -138,15 +138,15 @@ static bool open_interpreted(const struct java_walk *walk, struct java_frame *fr
     if (phase != FRAME_IS_LINKED) {
         at.pc = edge.pc == ON_STACK ? java_stack_word(walk, at.sp)
                                     : cpu_return_address(register_value(walk, edge.pc));
-        if (!CPU_HAS_LINK_REGISTER || !interpreter_contains(at.pc))
-            at.sp = register_value(walk, edge.sp);
-        return accept(walk, at, caller);
+        return accept(walk, java_with_sender_sp(at, register_value(walk, edge.sp)), caller);
     }
     struct frame_place proposed = java_frame_caller(walk, frame);
     /* The frame gets the caller's stack pointer just after it is linked. */
-    if (at.sp == at.fp ||
-        (CPU_HAS_LINK_REGISTER && edge.sp != CFI_SP && !interpreter_contains(proposed.pc)))
-        proposed.sp = register_value(walk, interpreter_sender_sp_register());
+    uintptr_t noted_sp = register_value(walk, interpreter_sender_sp_register());
+    if (at.sp == at.fp)
+        proposed.sp = noted_sp;
+    else if (CPU_HAS_LINK_REGISTER && edge.sp != CFI_SP)
+        proposed = java_with_sender_sp(proposed, noted_sp);
     return at.fp >= at.sp && accept(walk, proposed, caller);
 }
 

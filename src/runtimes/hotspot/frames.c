@@ -94,20 +94,23 @@ struct frame_place java_caller_above(const struct java_walk *walk, uintptr_t slo
                                  java_stack_word(walk, slot - WORD) };
 }
 
+struct frame_place java_with_sender_sp(struct frame_place caller, uintptr_t sender_sp)
+{
+    /* On AArch64 the callee may lie in the room that an interpreted caller keeps for operands. */
+    if (!CPU_HAS_LINK_REGISTER || !interpreter_contains(caller.pc))
+        caller.sp = sender_sp;
+    return caller;
+}
+
 struct frame_place java_frame_caller(const struct java_walk *walk, const struct java_frame *frame)
 {
     if (frame->kind == IN_NMETHOD)
         return java_caller_above(walk, frame->at.sp + frame->blob.frame_size - WORD);
     struct frame_place caller = java_caller_above(walk, frame->at.fp + WORD);
-
     if (frame->kind != IN_INTERPRETER)
         return caller;
-
-    /* The arguments and locals lie between an interpreter frame and its caller's. On AArch64 it may
-     * lie in the room that an interpreted caller has kept for operands. */
-    uintptr_t sp = java_stack_word(walk, frame_slot(frame->at.fp, hotspot.frame.sender_sp));
-    caller.sp = CPU_HAS_LINK_REGISTER && interpreter_contains(caller.pc) ? caller.sp : sp;
-    return caller;
+    return java_with_sender_sp(
+        caller, java_stack_word(walk, frame_slot(frame->at.fp, hotspot.frame.sender_sp)));
 }
 
 /* In a chunk, the links of an interpreter frame count words from where they are based. */

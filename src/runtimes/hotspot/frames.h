@@ -66,6 +66,10 @@ SIGNAL_SAFE bool java_frame_open_anchor(const struct java_walk *walk, uintptr_t 
 SIGNAL_SAFE struct frame_place java_frame_caller(const struct java_walk *walk,
                                                  const struct java_frame *frame);
 
+/* Arguments and locals lie between an interpreter frame and its caller's, so the interpreter notes
+ * the caller's stack pointer. */
+SIGNAL_SAFE struct frame_place java_with_sender_sp(struct frame_place caller, uintptr_t sender_sp);
+
 /* The caller, if its return address is in `slot` and the frame pointer was saved below that. */
 SIGNAL_SAFE struct frame_place java_caller_above(const struct java_walk *walk, uintptr_t slot);
 

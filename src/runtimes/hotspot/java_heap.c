@@ -1,5 +1,6 @@
 #include "runtimes/hotspot/java_heap.h"
 
+#include "base/utf8.h"
 #include "runtimes/hotspot/vm_copy.h"
 
 static bool flag(uintptr_t address)
@@ -83,13 +84,12 @@ static enum header_size header_size(void)
 /* Returns false if there is no room for it. */
 static bool add_character(struct java_label *label, uint32_t code)
 {
-    static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-    unsigned more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    if (label->name_size + more >= sizeof label->name)
+    char bytes[4];
+    size_t size = utf8_put(bytes, code);
+    if (label->name_size + size > sizeof label->name)
         return false;
-    label->name[label->name_size++] = (char)(leads[more] | code >> (6 * more));
-    while (more--)
-        label->name[label->name_size++] = (char)(0x80 | (code >> (6 * more) & 0x3f));
+    for (size_t i = 0; i < size; i++)
+        label->name[label->name_size++] = bytes[i];
     return true;
 }
 

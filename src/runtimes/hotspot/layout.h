@@ -87,7 +87,7 @@ struct hotspot_layout {
     } frame;
 };
 
-/* Written before the walker's hook is set. */
+/* Written before the state becomes HOTSPOT_WALKABLE. */
 extern struct hotspot_layout hotspot;
 
 struct vm_tables;

@@ -35,3 +35,8 @@ bool output_name_after(const char *input, const char *ending, char path[PATH_MAX
         had_extension |= remove_ending(path, extensions[i]);
     return (had_extension || !may_be_stream(input)) && text_append(path, PATH_MAX, ending);
 }
+
+const char *output_title_of(const char *input)
+{
+    return *text_base_name(input) ? text_base_name(input) : input;
+}

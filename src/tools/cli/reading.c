@@ -129,9 +129,8 @@ bool reading_is_input(const char *path, const struct input *input)
     struct stat output, part;
     if (stat(path, &output) || !S_ISREG(output.st_mode))
         return false;
-    for (size_t i = 0; i < BUFFER_COUNT(&input->parts, struct input_part); i++)
-        if (!stat(BUFFER_ITEMS(&input->parts, struct input_part)[i].name, &part) &&
-            file_is_same(&part, &output))
+    for (size_t i = 0; i < INPUT_PART_COUNT(input); i++)
+        if (!stat(INPUT_PARTS(input)[i].name, &part) && file_is_same(&part, &output))
             return true;
     return !fstat(STDIN_FILENO, &part) && file_is_same(&part, &output);
 }

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "tools/cli/install_tree.h"
+#include "tools/client/proc_search.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -17,44 +18,17 @@
 
 #define INSTEAD "start it under 'flyrec record', or with -agentpath"
 
-enum { PATIENCE_S = 20, LOOK_AGAIN_MS = 20, PROC_PATH_SIZE = 96 };
-
-/* The first of a file's pieces that holds `part`, or NULL. The caller frees it. */
-static char *find_piece(int pid, const char *name, int separator, const char *part)
-{
-    char path[PROC_PATH_SIZE];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return NULL;
-    char *piece = NULL;
-    bool found = false;
-    for (size_t size = 0; !found && getdelim(&piece, &size, separator, file) > 0;)
-        found = strstr(piece, part);
-    fclose(file);
-    if (found)
-        return piece;
-    free(piece);
-    return NULL;
-}
-
-static bool mentions(int pid, const char *name, int separator, const char *part)
-{
-    char *piece = find_piece(pid, name, separator, part);
-    bool found = piece;
-    free(piece);
-    return found;
-}
+enum { PATIENCE_S = 20, LOOK_AGAIN_MS = 20, TARGET_PATH_SIZE = 96 };
 
 static bool is_jvm(int pid)
 {
-    return mentions(pid, "maps", '\n', "/libjvm.so\n") ||
-           mentions(pid, "maps", '\n', "/libjvm.so (deleted)\n");
+    return proc_mentions(pid, "maps", '\n', "/libjvm.so\n") ||
+           proc_mentions(pid, "maps", '\n', "/libjvm.so (deleted)\n");
 }
 
 static bool catches_sigquit(int pid)
 {
-    char *line = find_piece(pid, "status", '\n', "SigCgt:\t");
+    char *line = proc_find_piece(pid, "status", '\n', "SigCgt:\t");
     bool catches = line && strtoull(strchr(line, '\t'), NULL, 16) >> (SIGQUIT - 1) & 1;
     free(line);
     return catches;
@@ -77,7 +51,7 @@ static bool counters_forbid_attach(const char *path)
 static bool forbids_attach(const struct target *target)
 {
     static const char option[] = "-XX:+DisableAttachMechanism";
-    char pattern[PROC_PATH_SIZE];
+    char pattern[TARGET_PATH_SIZE];
     snprintf(pattern, sizeof pattern, "/proc/%d/root/tmp/hsperfdata_*/%d", target->pid,
              target->own_pid);
     glob_t counters = { 0 };
@@ -86,8 +60,8 @@ static bool forbids_attach(const struct target *target)
         for (size_t i = 0; i < counters.gl_pathc; i++)
             forbids |= counters_forbid_attach(counters.gl_pathv[i]);
     globfree(&counters);
-    return forbids || mentions(target->pid, "cmdline", '\0', option) ||
-           mentions(target->pid, "environ", '\0', option);
+    return forbids || proc_mentions(target->pid, "cmdline", '\0', option) ||
+           proc_mentions(target->pid, "environ", '\0', option);
 }
 
 static bool has_socket(const struct target *target)
@@ -125,7 +99,7 @@ static int ask_for_socket(const struct target *target, struct error *error)
                          "the JVM %d has no socket and does not handle SIGQUIT: it is still "
                          "starting, or runs with -Xrs; try again, or " INSTEAD,
                          target->pid);
-    char trigger[PROC_PATH_SIZE];
+    char trigger[TARGET_PATH_SIZE];
     snprintf(trigger, sizeof trigger, "/proc/%d/root/tmp/.attach_pid%d", target->pid,
              target->own_pid);
     int fd = file_open(AT_FDCWD, trigger, O_WRONLY | O_CREAT | O_EXCL, 0600);
@@ -159,7 +133,7 @@ static int load(const struct target *target, const char *library, struct error *
 /* For a container without flyrec. The JVM keeps its mapping when the file is gone. */
 static int load_copy(const struct target *target, const char *library, struct error *error)
 {
-    char path[PROC_PATH_SIZE];
+    char path[TARGET_PATH_SIZE];
     int root = snprintf(path, sizeof path, "/proc/%d/root", target->pid);
     snprintf(path + root, sizeof path - (size_t)root, "/tmp/libflyrec.so.%" PRIx64,
              clock_wall_ns());

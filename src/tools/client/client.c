@@ -21,12 +21,18 @@ struct exchange {
     bool is_proxied;
 };
 
-void client_add_word(struct buffer *command, const char *start, const char *rest)
+void client_add_separated(struct buffer *command, const char *separator, const char *start,
+                          const char *rest)
 {
-    buffer_printf(command, "%s'%s", command->size ? " " : "", start);
+    buffer_printf(command, "%s'%s", command->size ? separator : "", start);
     for (const char *at = rest; *at; at++)
         buffer_printf(command, *at == '\'' ? "'\"%c\"'" : "%c", *at);
     buffer_add_byte(command, '\'');
+}
+
+void client_add_word(struct buffer *command, const char *start, const char *rest)
+{
+    client_add_separated(command, " ", start, rest);
 }
 
 int target_refuse_if_stopped(const struct target *target, struct error *error)

@@ -73,6 +73,8 @@ void target_remove_socket(int own_pid);
 
 /* Adds one word to a command, quoted as attach/call.h reads it. */
 void client_add_word(struct buffer *command, const char *start, const char *rest);
+void client_add_separated(struct buffer *command, const char *separator, const char *start,
+                          const char *rest);
 
 /* Succeeds if there was a reply, whatever it says. Free the reply either way. */
 int client_ask(const struct target *target, const struct request *request, struct reply *reply,

@@ -96,10 +96,10 @@ static void guard(const struct jvm_lease *lease, int pipe)
     struct error error;
     char byte;
     setsid();
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fd != pipe)
-            close(fd);
-    if (read(pipe, &byte, 1) == 0) {
+    /* It must not hold the pipes of other guards open. */
+    dup2(pipe, STDIN_FILENO);
+    file_close_from(STDIN_FILENO + 1);
+    if (read(STDIN_FILENO, &byte, 1) == 0) {
         stop(lease, false, &error);
         open_and_remove(lease, &error);
     }
@@ -118,10 +118,8 @@ int jvm_lease_start(struct jvm_lease *lease, const struct target *target, const 
     if (pipe2(ends, O_CLOEXEC))
         return error_system(error, errno, "cannot make a pipe");
     *lease = (struct jvm_lease){ target, name, .guard_pipe = ends[1] };
-    if (!(lease->guard = fork())) {
-        close(ends[1]);
+    if (!(lease->guard = fork()))
         guard(lease, ends[0]);
-    }
     /* Before JDK 17, the command takes no settings of events. */
     if (lease->guard < 0)
         failure = error_system(error, errno, "cannot start a process");

@@ -5,6 +5,7 @@
 #include "proc/process.h"
 #include "protocol/run.h"
 #include "tools/client/client.h"
+#include "tools/client/proc_search.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -179,16 +180,7 @@ static bool has_recorder(const struct target *target)
 
 static bool has_mapped(const struct target *target, const char *name)
 {
-    char path[PROC_PATH_SIZE];
-    FILE *maps = fopen(process_path(path, sizeof path, target->pid, "maps"), "re");
-    char *line = NULL;
-    bool found = false;
-    for (size_t size = 0; maps && !found && getline(&line, &size, maps) > 0;)
-        found = strstr(line, name);
-    free(line);
-    if (maps)
-        fclose(maps);
-    return found;
+    return proc_mentions(target->pid, "maps", '\n', name);
 }
 
 /* A child gets its socket only once it has lived for a moment. One that only captures has no thread

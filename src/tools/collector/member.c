@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "control/commands.h"
 #include "protocol/run.h"
+#include "protocol/run_patterns.h"
 #include "repository/recovery.h"
 #include "repository/rotation.h"
 #include "spool/keeper_writes.h"
@@ -251,7 +252,7 @@ static bool inherit_recordings(struct member *member, const struct member *origi
     buffer_free(&state);
     for (const struct connection *each = origin->server.connections; each; each = each->next)
         if (each->answer.undo[0])
-            request_undo(&member->server.service, &each->client, each->answer.undo);
+            request_undo(&member->server.service, each->answer.undo);
     return inherited;
 }
 
@@ -295,9 +296,9 @@ static void start_recordings(struct member *member, struct member *origin)
         (origin && origin->has_saved && inherit_recordings(member, origin))) {
         save(member);
     } else {
-        subject->recordings.has_backlog = member->is_outside;
+        subject->recordings.keeps_spool = member->is_outside;
         obey_launcher(member, "JFR.start", member->run->start);
-        subject->recordings.has_backlog = false;
+        subject->recordings.keeps_spool = false;
         recordings_backdate(&subject->recordings,
                             MIN(member_control(member)->started_ns, clock_monotonic_ns()),
                             member_control(member)->is_forked != 0);

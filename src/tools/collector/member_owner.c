@@ -67,11 +67,11 @@ static struct sampler_status sampler_status(struct subject *subject)
         subject->sample_period_ns ? MAX(subject->sample_period_ns, SHORTEST_PERIOD_NS) : 0;
     if (member_of(subject)->is_outside)
         return (struct sampler_status){ period_ns, period_ns,
-                                        .uses_perf = member_of(subject)->uses_perf };
+                                        .outside_engine = member_of(subject)->engine };
     int state =
         period_ns && period_ns < jiffy_ns() ? member_control(member_of(subject))->perf_state : 0;
     uint64_t real_ns = period_ns && state <= 0 ? MAX(period_ns, jiffy_ns()) : period_ns;
-    return (struct sampler_status){ period_ns, real_ns, state > 0, MIN(state, 0) };
+    return (struct sampler_status){ period_ns, real_ns, state > 0, MIN(state, 0), NULL };
 }
 
 static uint64_t recorder_cpu_ns(UNUSED struct subject *subject)

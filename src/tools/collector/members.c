@@ -4,6 +4,7 @@
 #include "protocol/outside_request.h"
 #include "protocol/run.h"
 #include "protocol/run_notes.h"
+#include "protocol/run_patterns.h"
 #include "tools/cli/spool_guard.h"
 #include "tools/collector/outside_requests.h"
 #include "tools/tree/liveness.h"
@@ -242,12 +243,13 @@ static void wait_for_work(struct members *members, uint64_t until_ns)
         ppoll(&(struct pollfd){ members->roster.run.epoll, POLLIN, 0 }, 1, &timeout, NULL) > 0
             ? epoll_wait(members->roster.run.epoll, events, COUNT_OF(events), 0)
             : 0;
+    bool has_notes = false;
     for (int i = 0; i < count; i++) {
         uint64_t tag = events[i].data.u64;
         if (tag == TAG_STAGE)
             eventfd_read(members->stage_fd, &(eventfd_t){ 0 });
         else if (tag == TAG_INOTIFY)
-            read_inotify(members);
+            has_notes = true;
         else if (tag == TAG_OUTSIDE)
             continue;
         else if (tag % 2)
@@ -255,6 +257,9 @@ static void wait_for_work(struct members *members, uint64_t until_ns)
         else
             member_serve((struct member *)tag);
     }
+    /* Last, since it may release a member that a later tag names. */
+    if (has_notes)
+        read_inotify(members);
 }
 
 /* Returns when there is more to do. */

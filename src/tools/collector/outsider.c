@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "event_types/system.h"
 #include "libc/libc.h"
+#include "proc/command_line.h"
 #include "protocol/run.h"
+#include "protocol/run_patterns.h"
 #include "subject/cpu_usage.h"
 #include "subject/wall_clock.h"
 #include "tools/outside/access.h"
@@ -19,17 +21,13 @@ static const char *program_of(const struct outsider *outsider)
 static void read_command_line(struct outsider *outsider)
 {
     char path[PROC_PATH_SIZE];
-    char line[RUN_NOTE_BYTES];
-    ssize_t size = file_read_text(
-        AT_FDCWD, process_path(path, sizeof path, outsider->pid, "cmdline"), line, sizeof line);
-    while (size > 0 && !line[size - 1])
-        size--;
-    for (ssize_t i = 0; i < size; i++)
-        line[i] = line[i] ? line[i] : ' ';
-    if (size > 0)
-        text_copy(outsider->command_line, sizeof outsider->command_line, line);
+    struct buffer line = { 0 };
+    process_path(path, sizeof path, outsider->pid, "cmdline");
+    if (command_line_read(&line, outsider->pid, path) && line.size)
+        text_copy(outsider->command_line, sizeof outsider->command_line, buffer_text(&line));
     else if (!outsider->command_line[0])
         text_copy(outsider->command_line, sizeof outsider->command_line, program_of(outsider));
+    buffer_free(&line);
 }
 
 void outsider_look(struct outsider *outsider, bool is_new)
@@ -118,7 +116,9 @@ static int make_member(struct outsider *outsider, struct outsider_keeper keeper)
         return failure;
     }
     member->pidfd = pidfd;
-    member->uses_perf = !outsider->events_failure;
+    member->engine = !outsider->events_failure              ? "perf"
+                     : outsider->events_failure == -ENOTSUP ? "ptrace"
+                                                            : "none";
     struct member *origin = find_origin(outsider, keeper);
     if (member_adopt(member, origin) != ADOPTED) {
         member_free(member);

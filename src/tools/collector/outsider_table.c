@@ -9,8 +9,6 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#define START_STEP_NS (10 * NS_PER_MS)
-
 struct outsider *outsiders_find(const struct outsiders *outsiders, int pid)
 {
     return (struct outsider *)map_get(&outsiders->by_pid, (uint64_t)pid);
@@ -70,7 +68,7 @@ static struct outsider *add(struct outsiders *outsiders, int pid, const struct p
 struct outsider *outsiders_add_born(struct outsiders *outsiders, const struct observation *birth)
 {
     uint64_t age_ns = clock_monotonic_ns() - MIN(birth->time_ns, clock_monotonic_ns());
-    uint64_t start = (clock_read_ns(CLOCK_BOOTTIME) - age_ns) / START_STEP_NS;
+    uint64_t start = (clock_read_ns(CLOCK_BOOTTIME) - age_ns) / STAT_STEP_NS;
     struct process_id id;
     if (!access_identify(birth->pid, &id) || id.start > start + 1)
         id = (struct process_id){ (uint64_t)birth->pid, start, outsiders->run->launcher.namespace };
@@ -100,10 +98,7 @@ struct outsider *outsiders_add_running(struct outsiders *outsiders, int pid, str
     if (!outsiders->is_open)
         open_engines(outsiders);
     int failure = engines_add(&outsiders->engines, pid);
-    char path[PROC_PATH_SIZE];
-    char stat[STAT_TEXT_SIZE];
-    file_read_text(AT_FDCWD, process_path(path, sizeof path, pid, "stat"), stat, sizeof stat);
-    if (process_stat_number(stat, STAT_START) != id.start) {
+    if (process_read_stat_number(pid, STAT_START) != id.start) {
         perf_events_release(&outsiders->engines.perf, pid);
         error_format(error, ESRCH, false, "process %d has ended", pid);
         return NULL;
@@ -114,7 +109,7 @@ struct outsider *outsiders_add_running(struct outsiders *outsiders, int pid, str
         return NULL;
     }
     outsider->parent_pid = outsider->sampled.remote.relative_pid =
-        (int)process_stat_number(stat, STAT_PARENT);
+        (int)process_read_stat_number(pid, STAT_PARENT);
     outsider->events_failure = failure;
     return outsider;
 }

@@ -21,7 +21,7 @@
 /* After that, the events that only processes with a recorder have inherited are closed. */
 #define UNNEEDED_NS NS_PER_S
 
-enum { STAT_FLAGS = 9, IS_EXITING = 4 };
+enum { IS_EXITING = 4 };
 
 bool outsiders_take(struct outsiders *outsiders, int pid, enum outside_occasion occasion,
                     bool is_new, const char *command_line)
@@ -88,11 +88,9 @@ void outsiders_hand_back(const struct outsiders *outsiders, struct member *membe
 /* The kernel ends a process's events when that runs a set-id program, just as if it had ended. */
 static bool has_shed_events(const struct outsider *outsider, uint64_t now_ns)
 {
-    char path[PROC_PATH_SIZE];
     char stat[STAT_TEXT_SIZE];
     return outsider->leader_ended_ns && now_ns - outsider->leader_ended_ns > ADOPTION_NS &&
-           file_read_text(AT_FDCWD, process_path(path, sizeof path, outsider->pid, "stat"), stat,
-                          sizeof stat) > 0 &&
+           process_read_stat(outsider->pid, stat) &&
            !(process_stat_number(stat, STAT_FLAGS) & IS_EXITING);
 }
 

@@ -14,6 +14,8 @@ void roster_release(struct roster *roster, struct member *member)
         inotify_rm_watch(roster->inotify, member->watch);
         map_remove(&roster->by_watch, (uint64_t)member->watch);
     }
+    /* Closing it would not do: an outsider's has a duplicate. */
+    epoll_ctl(roster->run.epoll, EPOLL_CTL_DEL, member->pidfd, NULL);
     member_free(member);
 }
 

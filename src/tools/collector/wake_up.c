@@ -6,17 +6,14 @@
 
 #include <signal.h>
 
-enum { STAT_USER = 14, STAT_SYSTEM = 15, LEAST_USER_JIFFIES = 2 };
+enum { LEAST_USER_JIFFIES = 2 };
 
 /* One that stayed pending could end a later sigsuspend or ppoll. */
 static bool would_handle(int pid, int tid, int signal)
 {
-    char status[4 * KIB];
-    thread_read_file(pid, tid, "status", status, sizeof status);
-    const char *blocked = kernel_text_after(status, "SigBlk:");
-    const char *caught = kernel_text_after(status, "SigCgt:");
-    return blocked && caught &&
-           (kernel_text_hex(&caught) & ~kernel_text_hex(&blocked)) >> (signal - 1) & 1;
+    uint64_t caught = thread_status_signals(pid, tid, "SigCgt:");
+    return caught != UINT64_MAX &&
+           (caught & ~thread_status_signals(pid, tid, "SigBlk:")) >> (signal - 1) & 1;
 }
 
 static bool send(int pid, int tid, int signal)

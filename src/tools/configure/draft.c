@@ -104,7 +104,7 @@ static const char *spelled_for_jdk(struct draft *draft, const char *value, bool 
         return "infinity";
     struct buffer text = { 0 };
     const char *at = text_skip_blanks(value);
-    while (*at == '+' || text_is_digit(*at))
+    while (text_is_digit(*at))
         buffer_add_byte(&text, (uint8_t)*at++);
     at = text_skip_blanks(at);
     buffer_add_text(&text, *at ? " " : " ns");

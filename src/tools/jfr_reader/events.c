@@ -16,3 +16,12 @@ bool jfr_event_is_hidden(struct jfr_value event)
 {
     return event.chunk->hides(event.chunk->hiding_context, &event);
 }
+
+bool jfr_has_events(const struct jfr_chunk *chunk, const struct jfr_type *type)
+{
+    struct jfr_cursor in = chunk->body, fields;
+    for (uint64_t id; type && jfr_take_event(&in, &id, &fields);)
+        if (id == type->id)
+            return true;
+    return false;
+}

@@ -21,6 +21,9 @@ static inline struct jfr_events jfr_events_of(struct jfr_chunk *chunk)
     return (struct jfr_events){ .chunk = chunk, .in = chunk->body };
 }
 
+/* False for a NULL type. */
+bool jfr_has_events(const struct jfr_chunk *chunk, const struct jfr_type *type);
+
 /* Warns of what the walk has passed over. For jfr_next_event. */
 void jfr_events_report(struct jfr_events events);
 

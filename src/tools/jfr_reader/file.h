@@ -26,7 +26,6 @@ int jfr_file_open(struct jfr_file *file, const char *path, struct error *error);
 
 /* Maps `size` bytes from `origin`, and those of `head`. Neither is checked. Gives 0, or a
  * negative errno. */
-struct jfr_span;
 int jfr_file_map_slice(struct jfr_file *file, int fd, size_t origin, size_t size,
                        const struct jfr_span *head);
 

@@ -11,7 +11,6 @@ struct jfr_stack_fields jfr_stack_fields_of(const struct jfr_field *stack_trace)
     fields.frame_type = jfr_field_within(fields.frames, "type");
     fields.method_class = jfr_field_within(fields.method, "type");
     fields.method_name = jfr_field_within(fields.method, "name");
-    fields.descriptor = jfr_field_within(fields.method, "descriptor");
     fields.hidden = jfr_field_within(fields.method, "hidden");
     fields.class_name = jfr_field_within(fields.method_class, "name");
     return fields;
@@ -48,8 +47,6 @@ struct jfr_method jfr_method_of(const struct jfr_stack_fields *fields, struct jf
     return (struct jfr_method){
         .class_name = jfr_get(jfr_get(method, fields->method_class), fields->class_name),
         .name = jfr_get(method, fields->method_name),
-        .descriptor = jfr_get(method, fields->descriptor),
-        .hidden = jfr_integer(jfr_get(method, fields->hidden)) != 0,
     };
 }
 

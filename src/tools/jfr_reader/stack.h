@@ -8,7 +8,7 @@
 struct jfr_stack_fields {
     const struct jfr_field *truncated, *frames;
     const struct jfr_field *method, *line, *bytecode_index, *frame_type;
-    const struct jfr_field *method_class, *method_name, *descriptor, *hidden;
+    const struct jfr_field *method_class, *method_name, *hidden;
     const struct jfr_field *class_name;
 };
 
@@ -23,8 +23,6 @@ struct jfr_frame {
 struct jfr_method {
     struct jfr_value class_name; /* As stored: java/lang/String. */
     struct jfr_value name;
-    struct jfr_value descriptor;
-    bool hidden;
 };
 
 struct jfr_thread_fields {

@@ -1,4 +1,5 @@
 #include "tools/jfr_reader/string.h"
+#include "base/utf8.h"
 
 enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATE_BITS = 10, REPLACEMENT = 0xfffd };
 
@@ -48,11 +49,8 @@ void jfr_skip_string(struct jfr_cursor *in)
 
 static void add_character(struct buffer *out, uint32_t code)
 {
-    static const uint8_t first_byte[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-    unsigned more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    buffer_add_byte(out, (uint8_t)(first_byte[more] | code >> 6 * more));
-    while (more--)
-        buffer_add_byte(out, 0x80 | (code >> 6 * more & 0x3f));
+    char bytes[4];
+    buffer_add(out, bytes, utf8_put(bytes, code));
 }
 
 /* Gives the number of units taken. */

@@ -33,8 +33,8 @@ static uint32_t count_children(const struct jfr_element *element, const char *na
     return count;
 }
 
-static const struct jfr_type *class_of(const struct jfr_types *types,
-                                       const struct jfr_element *element)
+const struct jfr_type *jfr_element_type(const struct jfr_types *types,
+                                        const struct jfr_element *element)
 {
     uint64_t id;
     return jfr_element_number(element, "class", &id) ? jfr_type_by_id(types, id) : NULL;
@@ -92,7 +92,7 @@ static bool read_fields(struct jfr_types *types, struct jfr_type *type)
         *field = (struct jfr_field){
             .name = name ? name : "",
             .owner = type,
-            .type = class_of(types, element),
+            .type = jfr_element_type(types, element),
             .element = element,
             .pooled = has_flag(element, "constantPool"),
             .array = jfr_element_number(element, "dimension", &dimension) && dimension,
@@ -210,7 +210,7 @@ const struct jfr_element *jfr_annotation_named(const struct jfr_types *types,
     for (uint32_t i = 0; of && i < of->child_count; i++) {
         const struct jfr_element *child = &of->children[i];
         const struct jfr_type *type =
-            text_equal(child->name, "annotation") ? class_of(types, child) : NULL;
+            text_equal(child->name, "annotation") ? jfr_element_type(types, child) : NULL;
         if (type && text_equal(type->name, name))
             return child;
     }

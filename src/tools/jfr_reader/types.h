@@ -80,6 +80,10 @@ static inline const struct jfr_type *jfr_type_by_id(const struct jfr_types *type
     return found ? &types->all[found - 1] : NULL;
 }
 
+/* The type of a field, a setting or an annotation, or NULL. */
+const struct jfr_type *jfr_element_type(const struct jfr_types *types,
+                                        const struct jfr_element *element);
+
 /* These search, so call them once for a chunk. Each gives NULL for what is absent, and passes a
  * NULL on, as do the functions that read values. */
 const struct jfr_type *jfr_type_named(const struct jfr_types *types, const char *name);

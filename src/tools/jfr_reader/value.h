@@ -27,6 +27,12 @@ struct jfr_items {
 /* A field of an event or a struct. Costs a skip over the fields before it. */
 struct jfr_value jfr_get(struct jfr_value record, const struct jfr_field *field);
 
+/* For a rare event: it searches the type's fields each time. */
+static inline struct jfr_value jfr_get_named(struct jfr_value record, const char *name)
+{
+    return jfr_get(record, jfr_field_named(record.type, name));
+}
+
 /* What a key or a simple type stands for: an array, a struct, a primitive or null. */
 struct jfr_value jfr_resolve(struct jfr_value value);
 

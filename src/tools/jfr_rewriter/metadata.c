@@ -44,9 +44,7 @@ static uint32_t id_named(const struct jfr_copy *copy, const char *name)
 /* The new id of the type that a field, setting or annotation refers to; 0 if it is undeclared. */
 static uint32_t class_id(const struct jfr_copy *copy, const struct jfr_element *element)
 {
-    uint64_t id;
-    const struct jfr_type *type =
-        jfr_element_number(element, "class", &id) ? jfr_type_by_id(&copy->chunk->types, id) : NULL;
+    const struct jfr_type *type = jfr_element_type(&copy->chunk->types, element);
     return type ? copy->types[type->index].id : 0;
 }
 

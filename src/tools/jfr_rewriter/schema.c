@@ -125,6 +125,9 @@ static bool has_same_form(const struct jfr_field *a, const struct jfr_field *b)
 const struct jfr_field *schema_counterpart(const struct jfr_type *model,
                                            const struct jfr_field *field)
 {
+    const struct jfr_field *namesake = jfr_field_named(model, field->name);
+    if (namesake && has_same_form(namesake, field))
+        return namesake;
     size_t size = strlen(field->name);
     for (const struct jfr_field *each = model->fields; each < model->fields + model->field_count;
          each++)
@@ -179,7 +182,7 @@ static bool make_types(struct jfr_schema *schema)
     return !jfr_types_make(&schema->chunk.types, root, NULL) && jfr_copy_prepare(&schema->copy);
 }
 
-bool jfr_schema_add(struct jfr_schema *schema, const struct jfr_types *types)
+static bool add_types(struct jfr_schema *schema, const struct jfr_types *types)
 {
     struct addition addition = { schema, .types = types };
     for (const struct jfr_type *type = types->all; type < types->all + types->count; type++) {
@@ -198,6 +201,14 @@ bool jfr_schema_add(struct jfr_schema *schema, const struct jfr_types *types)
         schema->parts[1] =
             region ? copy_element(&addition, region) : (struct jfr_element){ .name = "" };
     return !addition.failed && (!schema->has_grown || make_types(schema));
+}
+
+bool jfr_schema_add(struct jfr_schema *schema, const struct jfr_types *types)
+{
+    size_t known = schema->numbers.count;
+    /* Of two new types with one name, the later becomes the model. The other's fields come after.
+     */
+    return add_types(schema, types) && (schema->numbers.count == known || add_types(schema, types));
 }
 
 void jfr_schema_free(struct jfr_schema *schema)

@@ -3,6 +3,7 @@
 #include "attach/children.h"
 #include "base/output.h"
 #include "protocol/run.h"
+#include "protocol/run_patterns.h"
 #include "tools/cli/message.h"
 #include "tools/merge/assembly.h"
 

@@ -126,12 +126,6 @@ static void let_go(struct followed *followed)
     heap_free(followed);
 }
 
-static bool is_deleted(int folder)
-{
-    struct stat status;
-    return fstat(folder, &status) || !status.st_nlink;
-}
-
 /* Keeps only the folders that are still there, so that processes may come and go for months. */
 static void look(struct lease_watch *watch)
 {
@@ -140,7 +134,7 @@ static void look(struct lease_watch *watch)
         struct followed *followed = (struct followed *)entry->value;
         if (!followed)
             continue;
-        bool is_gone = is_deleted(followed->process.folder);
+        bool is_gone = followed->process.folder < 0 || file_is_deleted(followed->process.folder);
         followed->process.visible_pid = followed->is_listed ? (int)followed->process.pid : 0;
         followed->is_listed = false;
         watcher_look(&watch->watcher, &followed->process);

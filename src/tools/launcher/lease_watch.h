@@ -15,7 +15,7 @@ struct lease_watch {
     const struct lease *lease;
     struct process_id process;
     int pidfd;
-    struct dict folders;     /* By path: struct followed *, or 0 once it is gone. */
+    struct dict folders;     /* By path: struct followed *, or 0 if there was no memory. */
     struct buffer recovered; /* struct chunk_file, of a process that has died. */
     int jvm_repository;      /* Above 0 with --jvm-events. */
     bool is_of_tree, is_lost;

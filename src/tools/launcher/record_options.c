@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "protocol/run.h"
 #include "protocol/run_notes.h"
+#include "protocol/run_patterns.h"
 #include "repository/recording.h"
 #include "tools/cli/message.h"
 #include "tools/client/jvm_lease.h"
@@ -19,13 +20,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Quoted as attach/call.h reads it. */
 static void add_argument(struct buffer *child_env, const char *start, const char *rest)
 {
-    buffer_printf(child_env, "%s'%s", child_env->size ? "," : "", start);
-    for (const char *at = rest; *at; at++)
-        buffer_printf(child_env, *at == '\'' ? "'\"%c\"'" : "%c", *at);
-    buffer_add_byte(child_env, '\'');
+    client_add_separated(child_env, ",", start, rest);
 }
 
 static int add_settings(const struct arguments *arguments, struct child_env *child_env)

@@ -34,6 +34,13 @@ enum record_option {
 };
 
 /* clang-format off */
+#define CPU_OPTION \
+    { "cpu", 0, "PERIOD|RATE", "Sample each 10ms of CPU time, at most 500/s, or off (10ms)", &complete_periods }
+#define WALL_OPTION { "wall", 0, "PERIOD", "Sample the threads that wait each 20ms, or off (20ms)", NULL }
+#define SETTINGS_OPTION \
+    { "settings", 0, "NAME|FILE", "default, profile, none, or a .jfc file; may be repeated", &complete_jfc }
+#define MAXAGE_OPTION { "maxage", 0, "TIME", "Keep only this much of the latest time", NULL }
+#define MAXSIZE_OPTION { "maxsize", 0, "SIZE", "Keep only this much of the latest data; 0 for all (250M)", NULL }
 #define ENGINE_OPTION \
     { "engine", 0, "auto|perf|ptrace", "How CPU time is sampled from outside; ptrace briefly stops running threads, which can cut a system call short (auto)", &complete_engines }
 /* clang-format on */

@@ -7,6 +7,7 @@
 #include "frames/frame.h"
 #include "libc/libc.h"
 #include "protocol/run.h"
+#include "protocol/run_patterns.h"
 #include "tools/analysis/memory/heap_sites.h"
 #include "tools/analysis/profile/hot.h"
 #include "tools/analysis/profile/processes.h"

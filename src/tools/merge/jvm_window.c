@@ -72,8 +72,7 @@ static bool holds_secrets(struct jfr_value variable)
 {
     char name[64];
     struct buffer scratch = { 0 };
-    struct jfr_text key = jfr_string_start(jfr_get(variable, jfr_field_named(variable.type, "key")),
-                                           sizeof name, &scratch);
+    struct jfr_text key = jfr_string_start(jfr_get_named(variable, "key"), sizeof name, &scratch);
     snprintf(name, sizeof name, "%.*s", (int)key.size, key.data ? key.data : "");
     buffer_free(&scratch);
     return !fnmatch("OTEL_EXPORTER_*HEADERS", name, 0) ||
@@ -88,7 +87,7 @@ static bool passes(const struct jvm_window *window, struct sieve *sieve, struct 
                                  jfr_field_named(event.type, "startTime"),
                                  jfr_field_named(event.type, "duration") };
     if (sieve->treatment == SETTING) {
-        int64_t id = jfr_integer(jfr_get(event, jfr_field_named(event.type, "id")));
+        int64_t id = jfr_integer(jfr_get_named(event, "id"));
         return !window->has_jvm ||
                !is_others(window, jfr_type_by_id(&event.chunk->types, (uint64_t)id));
     }

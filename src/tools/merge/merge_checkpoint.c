@@ -51,9 +51,8 @@ void merge_checkpoint_apply(int folder, struct buffer *chunks)
 
 void merge_checkpoint_remove_folder(int folder, const char *path)
 {
-    struct stat status;
     folder_remove(folder, path);
-    if (fstat(folder, &status) == 0 && !status.st_nlink)
+    if (file_is_deleted(folder))
         return;
     merge_checkpoint_remove(folder);
     rmdir(path);

@@ -106,8 +106,7 @@ int merged_output_open(struct merged_output *output, const char *path, struct er
 
 bool merged_output_is_deleted(const struct merged_output *output)
 {
-    struct stat status;
-    return output->is_open && fstat(output->folder, &status) == 0 && !status.st_nlink;
+    return output->is_open && file_is_deleted(output->folder);
 }
 
 uint64_t merged_output_bytes(const struct merged_output *output)

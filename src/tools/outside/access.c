@@ -15,14 +15,7 @@
 
 #define OR_PTRACE ", or use --engine ptrace, whose brief stops can cut a system call short"
 
-enum { STAT_FLAGS = 9, KERNEL_THREAD = 0x200000 };
-
-static bool read_stat(int pid, char stat[STAT_TEXT_SIZE])
-{
-    char path[PROC_PATH_SIZE];
-    return file_read_text(AT_FDCWD, process_path(path, sizeof path, pid, "stat"), stat,
-                          STAT_TEXT_SIZE) > 0;
-}
+enum { KERNEL_THREAD = 0x200000 };
 
 /* A main thread that has ended shows neither its program nor its namespaces. */
 static int stat_link(int pid, const char *name, struct stat *status)
@@ -39,7 +32,7 @@ bool access_identify(int pid, struct process_id *process)
 {
     char text[STAT_TEXT_SIZE];
     struct stat namespace;
-    if (!read_stat(pid, text) || stat_link(pid, "ns/pid", &namespace))
+    if (!process_read_stat(pid, text) || stat_link(pid, "ns/pid", &namespace))
         return false;
     *process = (struct process_id){ (uint64_t)thread_own_id(pid, pid),
                                     process_stat_number(text, STAT_START), namespace.st_ino };
@@ -55,7 +48,7 @@ int access_wait_status(int pid, const struct process_id *process, int pidfd)
 {
     enum { STAT_EXIT_CODE = 52, INFO_EXIT = 1 << 3 };
     char text[STAT_TEXT_SIZE];
-    const char *state = read_stat(pid, text) ? process_stat_field(text, STAT_STATE) : NULL;
+    const char *state = process_read_stat(pid, text) ? process_stat_field(text, STAT_STATE) : NULL;
     if (state && *state == 'Z' && process_stat_number(text, STAT_START) == process->start &&
         process_stat_field(text, STAT_EXIT_CODE))
         return (int)process_stat_number(text, STAT_EXIT_CODE);
@@ -107,7 +100,7 @@ int access_check(int pid, struct process_id *process, struct error *error)
 {
     char text[STAT_TEXT_SIZE];
     struct stat program;
-    if (!read_stat(pid, text))
+    if (!process_read_stat(pid, text))
         return error_set(error, ESRCH, "there is no process %d", pid);
     if (process_stat_number(text, STAT_FLAGS) & KERNEL_THREAD)
         return error_set(error, ENOTSUP,

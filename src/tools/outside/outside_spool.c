@@ -4,8 +4,6 @@
 
 #include <errno.h>
 
-#define START_STEP_NS (10 * NS_PER_MS)
-
 static bool log_type(struct spool *spool, const struct event_declaration *declaration, size_t index)
 {
     struct type_info *type = type_info_new(declaration);
@@ -33,13 +31,13 @@ int outside_spool_create(struct process_dir *dir, const struct process_dir_plan 
     if (failure)
         return failure;
     uint64_t now_ns = clock_monotonic_ns();
-    uint64_t age_ns = clock_read_ns(CLOCK_BOOTTIME) - dir->process.start * START_STEP_NS;
+    uint64_t age_ns = clock_read_ns(CLOCK_BOOTTIME) - dir->process.start * STAT_STEP_NS;
     struct tick_anchor *anchor = &spool->header->progress[0].anchor;
     since_ns = MIN(since_ns, anchor->ns);
     *anchor =
         (struct tick_anchor){ anchor->ticks - ticks_from_ns(anchor->ns - since_ns), since_ns };
     spool->header->pid = (uint32_t)dir->process.pid;
-    spool->header->start_ns = now_ns - MIN(age_ns - MIN(START_STEP_NS / 2, age_ns), now_ns - 1);
+    spool->header->start_ns = now_ns - MIN(age_ns - MIN(STAT_STEP_NS / 2, age_ns), now_ns - 1);
     if (log_program(spool, parent_pid, command_line, strlen(command_line)) && log_types(spool))
         return 0;
     spool_close(spool);

@@ -6,9 +6,7 @@
 
 #include <stdlib.h>
 
-enum { STAT_SYSTEM = 15, SURVEY_REST = 500, KEPT_BALANCES = 4 };
-
-#define STAT_TICK_NS (10 * NS_PER_MS)
+enum { SURVEY_REST = 500, KEPT_BALANCES = 4 };
 
 struct account {
     int tid;
@@ -56,7 +54,7 @@ static bool read_stat(const struct sampled_process *process, struct account *acc
     const char *name = end ? strchr(stat, '(') : NULL;
     if (!name)
         return false;
-    *system_ns = process_stat_number(stat, STAT_SYSTEM) * STAT_TICK_NS;
+    *system_ns = process_stat_number(stat, STAT_SYSTEM) * STAT_STEP_NS;
     *end = '\0';
     set_name(account, name + 1);
     return true;

@@ -16,7 +16,7 @@ struct sampling {
     uint64_t sampled_ns, missed_ns; /* The second is the time of threads that had no sample. */
 };
 
-/* Set the first two, open `remote`, and zero the rest. */
+/* Set the first two and `has_own_ids`, open `remote`, and zero the rest. */
 struct sampled_process {
     int pid;
     struct sampling *sampling;

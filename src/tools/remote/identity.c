@@ -24,11 +24,8 @@ static bool read_effective(const char *status, const char *key, unsigned *id)
     return true;
 }
 
-bool identity_read(int pid, struct identity *identity)
+static bool parse(const char *status, struct identity *identity)
 {
-    char path[PROC_PATH_SIZE];
-    char status[4 * KIB];
-    file_read_text(AT_FDCWD, process_path(path, sizeof path, pid, "status"), status, sizeof status);
     if (!read_effective(status, "Uid:", &identity->user) ||
         !read_effective(status, "Gid:", &identity->group))
         return false;
@@ -40,6 +37,17 @@ bool identity_read(int pid, struct identity *identity)
                       *at++ == ' ';)
         identity->groups[identity->group_count++] = (gid_t)id;
     return true;
+}
+
+bool identity_read(int pid, struct identity *identity)
+{
+    char path[PROC_PATH_SIZE];
+    struct buffer status = { 0 };
+    bool is_read =
+        parse(kernel_text_load(&status, AT_FDCWD, process_path(path, sizeof path, pid, "status")),
+              identity);
+    buffer_free(&status);
+    return is_read;
 }
 
 /* As far as they are permitted. */

@@ -18,7 +18,6 @@ struct remote_code {
     struct code_owner owner;
     struct remote_space remote;
     struct follower follower;
-    uint64_t ended_wall_ns;
     bool python_map_is_ours;
     bool has_searched;     /* Since the last catching up. */
     bool has_needed_names; /* Stacks that were named without any are not asked about again. */
@@ -28,20 +27,12 @@ struct remote_code {
     struct code_registry registry;
 };
 
-static void read_map(struct remote_code *code, uint64_t budget)
-{
-    struct stat named;
-    if (!code->ended_wall_ns || (follower_sees_map(&code->follower, &named) &&
-                                 timespec_to_ns(named.st_mtim) <= code->ended_wall_ns))
-        follower_read_map(&code->follower, budget, code->python_map_is_ours);
-}
-
 static void read_files(struct remote_code *code, uint64_t budget, bool search)
 {
     if (!code->owner.space)
         budget = ENDED_BUDGET;
     if (search || code->follower.map_file.is_open)
-        read_map(code, budget);
+        follower_read_map(&code->follower, budget, code->python_map_is_ours);
     follower_read_dump(&code->follower, budget, search);
     remote_space_forget(&code->remote);
 }
@@ -99,7 +90,6 @@ struct remote_code *remote_code_new(const struct remote_code_spec *spec)
         .view = { &code->owner, .update = update_view },
         .owner = { &code->registry, spec->has_ended ? NULL : &code->remote.space, .pid = spec->pid,
                    .inner_pid = spec->inner_pid, .user = spec->user },
-        .ended_wall_ns = spec->ended_wall_ns,
         .python_map_is_ours = spec->python_map_is_ours,
         .on_change = spec->on_change,
         .context = spec->context,
@@ -118,7 +108,7 @@ void remote_code_free(struct remote_code *code)
     if (!code)
         return;
     if (code->python_map_is_ours)
-        read_map(code, FOLLOWER_POLL_BUDGET);
+        follower_read_map(&code->follower, FOLLOWER_POLL_BUDGET, code->python_map_is_ours);
     follower_close(&code->follower);
     compiler_discard_snapshot(&code->view);
     remote_space_forget(&code->remote);

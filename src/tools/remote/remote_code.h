@@ -11,7 +11,6 @@ struct remote_code_spec {
     int inner_pid; /* As it sees itself. */
     uid_t user;
     bool has_ended;          /* Only the files that it left are read. */
-    uint64_t ended_wall_ns;  /* If known: a map that was written later is another process's. */
     bool python_map_is_ours; /* flyrec asked Python for the map, so it loses its name once open. */
     struct file_mark stale;  /* The end of what a former program wrote to the map, or zero. */
     /* May be NULL. */

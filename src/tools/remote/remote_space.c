@@ -310,13 +310,12 @@ void remote_space_map(struct remote_space *remote, const struct mapped_file *cod
         remote_space_reread(remote);
 }
 
-bool remote_space_reread(struct remote_space *remote)
+void remote_space_reread(struct remote_space *remote)
 {
     if (!mappings_read(&remote->mappings, remote->pid))
-        return false;
+        return;
     remote->program = read_program(remote);
     forget_modules(remote);
-    return true;
 }
 
 void remote_space_forget(struct remote_space *remote)

@@ -44,8 +44,8 @@ void remote_space_open(struct remote_space *remote, int pid, struct code_index *
 void remote_space_follow(struct remote_space *remote, const struct remote_space *parent);
 void remote_space_map(struct remote_space *remote, const struct mapped_file *code);
 
-/* For such a space that may have missed some. False if the process shows none. */
-bool remote_space_reread(struct remote_space *remote);
+/* For such a space that may have missed some. They stay if the process shows none. */
+void remote_space_reread(struct remote_space *remote);
 
 /* Frees all that it has learnt, as after libraries were loaded. It stays usable. */
 void remote_space_forget(struct remote_space *remote);

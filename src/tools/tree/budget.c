@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "protocol/run.h"
+#include "protocol/run_patterns.h"
 #include "repository/allowance.h"
 
 /* As multiples of the CPU time of a look: far from the limit, and near it. */

@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "base/text.h"
+#include "proc/threads.h"
 #include "repository/recovery.h"
 #include "spool/process_dir.h"
 
@@ -26,7 +27,8 @@ bool liveness_is_exiting(int folder)
     return exiting;
 }
 
-/* In another pid namespace the process has another pid, but the same start time. */
+/* In another pid namespace the process has another pid, but the same start time. Its siblings
+ * may have that too. */
 static int find_in_other_namespace(const struct process_id *process)
 {
     struct listing listing = { .fd = file_open_folder(AT_FDCWD, "/proc") };
@@ -39,7 +41,8 @@ static int find_in_other_namespace(const struct process_id *process)
             continue;
         snprintf(path, sizeof path, "%" PRIu64 "/ns/pid", seen.pid);
         runs = fstatat(listing.fd, path, &namespace, 0) == 0 &&
-               namespace.st_ino == process->namespace && process_is_running(&seen);
+               namespace.st_ino == process->namespace && process_is_running(&seen) &&
+               (uint64_t)thread_own_id((int)seen.pid, (int)seen.pid) == process->pid;
     }
     file_close(listing.fd);
     return runs ? (int)seen.pid : 0;
@@ -47,10 +50,7 @@ static int find_in_other_namespace(const struct process_id *process)
 
 struct process_id liveness_identify(int pid, const struct process_id *launcher)
 {
-    char path[PROC_PATH_SIZE];
-    char stat[STAT_TEXT_SIZE];
-    file_read_text(AT_FDCWD, process_path(path, sizeof path, pid, "stat"), stat, sizeof stat);
-    return (struct process_id){ (uint64_t)pid, process_stat_number(stat, STAT_START),
+    return (struct process_id){ (uint64_t)pid, process_read_stat_number(pid, STAT_START),
                                 launcher->namespace };
 }
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "protocol/run.h"
 #include "protocol/run_notes.h"
+#include "protocol/run_patterns.h"
 #include "repository/output_mark.h"
 #include "tools/client/client.h"
 #include "tools/remote/remote_space.h"

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "protocol/run.h"
+#include "protocol/run_patterns.h"
 #include "tools/merge/merged_output.h"
 
 #include <errno.h>
@@ -87,10 +88,9 @@ int run_open(struct run *run, struct error *error)
 
 bool run_restore_folder(struct run *run)
 {
-    struct stat status;
     int old = run->lock;
     char temporary[PATH_MAX];
-    if (fstat(old, &status) || status.st_nlink)
+    if (!file_is_deleted(old))
         return false;
     text_copy(temporary, sizeof temporary, run->temporary);
     if (file_make_folders(temporary, 0700) || make_folder(run))

@@ -2,9 +2,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "base/time/calendar.h"
 #include "base/time/libc_zone.h"
+#include "control/filename.h"
 #include "protocol/run.h"
+#include "protocol/run_patterns.h"
 #include "tools/merge/chunk_visit.h"
 #include "tools/merge/jvm_join.h"
 #include "tools/tree/process_chunks.h"
@@ -15,56 +16,15 @@
 
 enum { PATIENCE_MS = 3000 };
 
-static void add_local_time(struct buffer *out)
-{
-    int64_t now = (int64_t)(clock_wall_ns() / NS_PER_S);
-    char stamp[CALENDAR_STAMP_SIZE];
-    calendar_stamp(now + libc_zone_offset(now), stamp);
-    buffer_add_text(out, stamp);
-}
-
-static void add_pattern(struct buffer *out, const char *given)
-{
-    while (text_starts_with(given, "./"))
-        given += 2;
-    for (const char *at = given; *at; at++) {
-        bool is_pair = at[0] == '%' && (at[1] == 't' || at[1] == '%');
-        if (is_pair && at[1] == 't')
-            add_local_time(out);
-        else
-            buffer_add(out, at, is_pair ? 2 : 1);
-        at += is_pair;
-    }
-}
-
 int tree_dump_read_path(struct call *call, uint64_t pid, char path[PATH_MAX])
 {
     const char *given = call_value(call, "filename");
     struct buffer pattern = { 0 };
-    struct stat status;
-    if (!given || given[0] != '/') {
-        run_escape(&pattern, call->folder);
-        buffer_add_text(&pattern, text_ends_with(call->folder, "/") ? "" : "/");
-    }
-    add_pattern(&pattern, given ? given : "");
-    bool fits = run_output_path(path, buffer_text(&pattern), pid, false);
-    if (fits && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
-        buffer_add_text(&pattern, text_ends_with(path, "/") ? "" : "/");
-        add_pattern(&pattern, "flyrec-pid-%p-%t.jfr");
-        fits = run_output_path(path, buffer_text(&pattern), pid, false);
-    }
-    fits &= !pattern.failed;
-    buffer_free(&pattern);
-
     struct error error;
-    if (!fits)
-        return call_fail(call, ENAMETOOLONG, "Dump failed, the file name is too long.");
-    /* Opening a FIFO could hold up the collector for ever. */
-    if (output_is_special(path) && !text_equal(path, "/dev/null"))
-        return call_fail(call, EINVAL, "Dump failed, cannot write %s: it is not a regular file.",
-                         path);
-    return output_check(path, &error) ? call_fail(call, error.code, "Dump failed, %s.", error.text)
-                                      : 0;
+    filename_compose(&pattern, call->folder, given ? given : "", pid, 0, libc_zone_offset);
+    int failure = filename_expand(&pattern, pid, path, &error);
+    buffer_free(&pattern);
+    return failure ? call_fail(call, error.code, "Dump failed, %s.", error.text) : 0;
 }
 
 static uint64_t ago(uint64_t ns)

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "control/dump_range.h"
 #include "protocol/run.h"
+#include "protocol/run_patterns.h"
 #include "repository/recording.h"
 #include "tools/merge/jvm_join.h"
 #include "tools/tree/tree_ask.h"
@@ -306,7 +307,7 @@ static void stop_everywhere(struct process_tree *tree, const char *name)
     round_free(&round);
     struct tree_recording *recording = find(tree, name);
     if (is_runs_own(tree, name))
-        tree->run->ledger->stopped_at = clock_read_ns(CLOCK_BOOTTIME) / (10 * NS_PER_MS);
+        tree->run->ledger->stopped_at = clock_read_ns(CLOCK_BOOTTIME) / STAT_STEP_NS;
     if (recording)
         forget(tree, recording);
 }

@@ -72,7 +72,7 @@ bool trigger_test_event(const struct trigger *trigger, struct jfr_value event, u
                         struct firing *firing, struct buffer *scratch)
 {
     const struct event_test *test = &trigger->events;
-    uint64_t duration_ns = amount_of(event, jfr_field_named(event.type, "duration"));
+    uint64_t duration_ns = amount_named(event, "duration");
     if (trigger->kind == TRIGGER_CRASH
             ? !signal_is_violent(signal_of(event))
             : (test->has_threshold && duration_ns <= test->threshold_ns) ||
@@ -80,7 +80,7 @@ bool trigger_test_event(const struct trigger *trigger, struct jfr_value event, u
         return false;
     const struct jfr_field *child =
         trigger->kind == TRIGGER_CRASH ? jfr_field_named(event.type, "pid") : NULL;
-    firing->start_ns = amount_of(event, jfr_field_named(event.type, "startTime"));
+    firing->start_ns = amount_named(event, "startTime");
     firing->end_ns = (uint64_t)time_after((int64_t)firing->start_ns, duration_ns);
     firing->pid = child ? amount_of(event, child) : pid;
     return true;

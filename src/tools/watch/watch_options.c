@@ -21,8 +21,8 @@ static int read_plan(struct dump_plan *plan, const struct arguments *arguments, 
     if (!getcwd(folder, sizeof folder))
         text_copy(folder, sizeof folder, "/");
     text_copy(beside, MAX((size_t)(text_base_name(run.output) - run.output), 2), run.output);
-    bool is_device = output_is_special(run.output) || text_starts_with(beside, "/dev") ||
-                     text_starts_with(beside, "/proc/");
+    bool is_device = output_is_special(run.output) || text_equal(beside, "/dev") ||
+                     text_starts_with(beside, "/dev/") || text_starts_with(beside, "/proc/");
     dump_plan_init(plan, is_device && !text_starts_with(beside, "/dev/shm") ? folder : beside);
 
     struct error error;

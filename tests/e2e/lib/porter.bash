@@ -24,3 +24,7 @@ check_conditions() {
 check_versions() {
     assert_equal "$(<versions.out)" 'done'
 }
+
+check_cancelled() {
+    assert_equal "$(<cancelled.out)" 'done'
+}

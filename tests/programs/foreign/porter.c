@@ -71,5 +71,29 @@ static void versions(void)
     REQUIRE(!dlsym(RTLD_DEFAULT, "execveat") == (minor < 34));
 }
 
+static void *wait_for_child(void *by_shell)
+{
+    if (by_shell)
+        REQUIRE(system("exec sleep 60") == 0); // NOLINT(cert-env33-c)
+    else
+        wait(NULL);
+    return NULL;
+}
+
+static void cancelled(void)
+{
+    pid_t child = fork();
+    alarm(30);
+    if (!child)
+        pause();
+    for (int i = 0; i < 2; i++) {
+        void *result = NULL;
+        pthread_t thread = start_thread(wait_for_child, i ? &child : NULL);
+        REQUIRE(pthread_cancel(thread) == 0 && pthread_join(thread, &result) == 0);
+        REQUIRE(result == PTHREAD_CANCELED);
+    }
+    kill(child, SIGKILL);
+}
+
 SCENARIOS(SCENARIO(family), SCENARIO(killed), SCENARIO(orphan), SCENARIO(conditions),
-          SCENARIO(versions))
+          SCENARIO(versions), SCENARIO(cancelled))

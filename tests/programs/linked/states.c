@@ -125,6 +125,20 @@ static void deaf(void)
     start(spin_deaf, "deaf");
 }
 
+static void *spin_without_urgent(void *name)
+{
+    sigset_t urgent;
+    sigemptyset(&urgent);
+    sigaddset(&urgent, SIGURG);
+    pthread_sigmask(SIG_BLOCK, &urgent, NULL);
+    return spin_here(name);
+}
+
+static void half_deaf(void)
+{
+    start(spin_without_urgent, "half");
+}
+
 static void *end_at_once(void *nothing)
 {
     return nothing;
@@ -174,4 +188,4 @@ FRAME static void on_one(void)
 }
 
 MAIN(STEP(blocked), STEP(in_library), STEP(crowd), STEP(dozers), STEP(running), STEP(deaf),
-     STEP(churn), STEP(on_two), STEP(on_one))
+     STEP(half_deaf), STEP(churn), STEP(on_two), STEP(on_one))

@@ -4,7 +4,7 @@
 #include "arch/aarch64/decode.h"
 #include "unwind/walker.h"
 
-enum { MAX_FRAME_BYTES = 1 << 20, RECORD_BYTES = 2 * CFI_WORD };
+enum { RECORD_BYTES = 2 * CFI_WORD };
 
 /* call_site.c */
 

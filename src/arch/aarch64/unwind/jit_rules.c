@@ -9,22 +9,27 @@ enum { PROLOGUE_INSTRUCTIONS = 32 };
  * RECORD_ON_TOP. */
 enum { RECORD_UNKNOWN, RECORD_NOT_FOUND, RECORD_ON_TOP };
 
-static struct prologue measure(const struct walker *walker, const struct code_blob *blob,
-                               size_t most_bytes)
+static size_t read_entry(const struct walker *walker, const struct code_blob *blob,
+                         uint32_t code[PROLOGUE_INSTRUCTIONS])
 {
-    uint32_t code[PROLOGUE_INSTRUCTIONS];
     size_t count =
-        MIN(MIN(most_bytes, blob->lost_bytes + blob->length) / INSTRUCTION_BYTES, COUNT_OF(code));
+        MIN((blob->lost_bytes + blob->length) / INSTRUCTION_BYTES, PROLOGUE_INSTRUCTIONS);
     bool is_read = walker->space->read_code(walker->space, code, code_blob_entry(blob),
                                             count * INSTRUCTION_BYTES);
-    return prologue_measure(code, is_read ? count : 0);
+    return is_read ? count : 0;
+}
+
+static struct prologue measure(const struct walker *walker, const struct code_blob *blob)
+{
+    uint32_t code[PROLOGUE_INSTRUCTIONS];
+    return prologue_measure(code, read_entry(walker, blob, code));
 }
 
 /* Negative if the prologue does not show it. */
 static int32_t bytes_above_record(const struct walker *walker, struct code_blob *blob)
 {
     if (atomic_load_explicit(&blob->first_push, memory_order_relaxed) == RECORD_UNKNOWN) {
-        struct prologue prologue = measure(walker, blob, SIZE_MAX);
+        struct prologue prologue = measure(walker, blob);
         int32_t words = prologue.link_saved / CFI_WORD - 1;
         bool is_record = prologue.fp_saved == prologue.link_saved + CFI_WORD && words >= 0 &&
                          words <= UINT8_MAX - RECORD_ON_TOP;
@@ -48,11 +53,12 @@ static struct cfi_rule rule_after(struct prologue prologue)
 static bool is_in_prologue(const struct walker *walker, const struct code_blob *blob,
                            struct cfi_rule *rule)
 {
-    size_t offset = walker->pc - code_blob_entry(blob);
-    if (offset >= (size_t)PROLOGUE_INSTRUCTIONS * INSTRUCTION_BYTES ||
-        offset >= measure(walker, blob, SIZE_MAX).length * INSTRUCTION_BYTES)
+    uint32_t code[PROLOGUE_INSTRUCTIONS];
+    size_t done = (walker->pc - code_blob_entry(blob)) / INSTRUCTION_BYTES;
+    if (done >= COUNT_OF(code) ||
+        done >= prologue_measure(code, read_entry(walker, blob, code)).length)
         return false;
-    *rule = rule_after(measure(walker, blob, offset));
+    *rule = rule_after(prologue_measure(code, done));
     return true;
 }
 
@@ -60,7 +66,7 @@ static bool is_in_prologue(const struct walker *walker, const struct code_blob *
 static struct cfi_rule rule_by_size(const struct walker *walker, struct code_blob *blob)
 {
     int32_t above = bytes_above_record(walker, blob);
-    struct prologue prologue = above < 0 ? measure(walker, blob, SIZE_MAX)
+    struct prologue prologue = above < 0 ? measure(walker, blob)
                                          : (struct prologue){ .link_saved = above + CFI_WORD,
                                                               .fp_saved = above + RECORD_BYTES };
     prologue.bytes = (int32_t)blob->frame_size;

@@ -8,7 +8,7 @@
 
 enum { RSP = 4, RBP = 5, REGISTERS = 16 };
 enum { MAX_STEPS = 8192, MAX_WAYS = 8, WINDOW = 256, MAX_STORES = 16, BRANCH_BITS = 1024 };
-enum { MAX_FRAME_BYTES = 1 << 20, RED_ZONE = 128 };
+enum { RED_ZONE = 128 };
 
 static const uint8_t dwarf_numbers[REGISTERS] = { 0, 2, 1,  3,  7,  6,  4,  5,
                                                   8, 9, 10, 11, 12, 13, 14, 15 };

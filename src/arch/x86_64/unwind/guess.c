@@ -1,5 +1,6 @@
 /* The fall-back for code without call-frame information: known instruction sequences first, then
  * the way to the function's return, the frame pointer, and a short search of the stack. */
+#include "arch/x86_64/encodings.h"
 #include "arch/x86_64/unwind/code.h"
 #include "arch/x86_64/unwind/decode.h"
 
@@ -11,18 +12,13 @@ enum {
     ENTRY_CODE_BYTES = 96,
     MAX_LEAF_BYTES = 4096,
     MAX_FUNCTION_BYTES = 64 << 10,
-    MAX_FRAME_BYTES = 1 << 20,
     SEARCHED_WORDS = 64,
     CALL_DIRECT = 0xe8,
     NO_MATCH = -1,
 };
 
-#define HAS(code, bytes) (memcmp(code, bytes, sizeof(bytes) - 1) == 0)
-#define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define BND "\xf2"
 #define RET "\xc3"
-#define PUSH_RBP "\x55"
-#define MOV_RSP_TO_RBP "\x48\x89\xe5"
 #define PUSH_NUMBER "\x68"
 #define PUSH_FROM_GOT "\xff\x35"
 #define JUMP "\xe9"

@@ -1,16 +1,12 @@
 /* Rules for registered code. Its runtime says what the frame is like once it is built. A signal may
  * come before that, or after it is torn down, and then the instructions around the pc tell. */
+#include "arch/x86_64/encodings.h"
 #include "arch/x86_64/unwind/code.h"
 #include "unwind/code_index.h"
 
 enum { CODE_WINDOW = 32, NOT_AT_EDGE = -1 };
 enum { PUSH_UNKNOWN, PUSHES_FP_FIRST, PUSHES_OTHER };
 enum { REX_B = 0x41, PUSH = 0x50, POP = 0x58, RBP = 5, RET = 0xc3, RET_POPPING = 0xc2 };
-
-#define HAS(code, bytes) (memcmp(code, bytes, sizeof(bytes) - 1) == 0)
-#define ENDBR64 "\xf3\x0f\x1e\xfa"
-#define MOV_RSP_TO_RBP "\x48\x89\xe5"
-#define MOV_RBP_FROM_RSP "\x48\x8b\xec"
 
 /* What one instruction does to the stack. Its size is 0 if it is of any other kind. */
 struct effect {

@@ -32,14 +32,6 @@ static const struct link_map *find_libc(void)
     return object;
 }
 
-static size_t dynamic_value(const struct link_map *object, int64_t tag)
-{
-    const Elf64_Dyn *entry = object->l_ld;
-    while (entry->d_tag != DT_NULL && entry->d_tag != tag)
-        entry++;
-    return entry->d_tag ? entry->d_un.d_val : 0;
-}
-
 /* The loader has made most slots read-only, but another profiler may count on one that it has
  * opened again. The futex call adds zero to the slot, which fails only if it is read-only. */
 static void set_slot(void **slot, void *function)
@@ -67,7 +59,7 @@ void libc_bypass_sanitizer(void)
     const Elf64_Rela *imports = loaded_table(own, DT_JMPREL);
     const Elf64_Sym *symbols = loaded_table(own, DT_SYMTAB);
     const char *strings = loaded_table(own, DT_STRTAB);
-    for (size_t i = dynamic_value(own, DT_PLTRELSZ) / sizeof *imports; i--;) {
+    for (size_t i = loaded_dynamic_value(own->l_ld, DT_PLTRELSZ) / sizeof *imports; i--;) {
         const char *name = strings + symbols[ELF64_R_SYM(imports[i].r_info)].st_name;
         void *function = stays_interposed(name) ? NULL : loaded_symbol(libc, name, NULL);
         if (function)
@@ -126,10 +118,12 @@ static int redirect_object(struct dl_phdr_info *info, UNUSED size_t size, void *
                      *data = loaded_table(object, DT_RELA);
     if (calls)
         redirect_imports(redirection, info, object, calls,
-                         calls + dynamic_value(object, DT_PLTRELSZ) / sizeof *calls, true);
+                         calls + loaded_dynamic_value(object->l_ld, DT_PLTRELSZ) / sizeof *calls,
+                         true);
     if (data)
-        redirect_imports(redirection, info, object, data + dynamic_value(object, DT_RELACOUNT),
-                         data + dynamic_value(object, DT_RELASZ) / sizeof *data, false);
+        redirect_imports(
+            redirection, info, object, data + loaded_dynamic_value(object->l_ld, DT_RELACOUNT),
+            data + loaded_dynamic_value(object->l_ld, DT_RELASZ) / sizeof *data, false);
     return 0;
 }
 

@@ -34,8 +34,7 @@ static unsigned recorder_users;
 
 static uint32_t hash_base_name(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
+    const char *name = text_base_name(path);
     return (uint32_t)hash_bytes(name, strlen(name));
 }
 
@@ -60,17 +59,9 @@ static uintptr_t first_segment(const struct dl_phdr_info *object, uint32_t type)
     return 0;
 }
 
-static uintptr_t dynamic_value(const Elf64_Dyn *dynamic, int64_t tag)
-{
-    for (; dynamic && dynamic->d_tag != DT_NULL; dynamic++)
-        if (dynamic->d_tag == tag)
-            return dynamic->d_un.d_val;
-    return 0;
-}
-
 static void keep_needed(struct census *census, const Elf64_Dyn *dynamic, uintptr_t bias)
 {
-    uintptr_t strings = dynamic_value(dynamic, DT_STRTAB);
+    uintptr_t strings = loaded_dynamic_value(dynamic, DT_STRTAB);
     if (!dynamic || !strings)
         return;
     if (strings < bias) /* The loader cannot relocate a read-only dynamic section. */
@@ -158,7 +149,7 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *argument
     bool is_permanent = census->index < census->permanent_count;
     /* The symbol _r_debug may be a stale copy in the program, made by a copy relocation. */
     if (!modules_process.rendezvous)
-        modules_process.rendezvous = dynamic_value(dynamic, DT_DEBUG);
+        modules_process.rendezvous = loaded_dynamic_value(dynamic, DT_DEBUG);
     if (!modules_process.rendezvous)
         modules_process.rendezvous = (uintptr_t)&_r_debug;
     if (!modules_process.segments_in_link)

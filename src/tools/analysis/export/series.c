@@ -28,15 +28,6 @@ struct reading {
     struct map stack_numbers;
 };
 
-static bool has_events(struct jfr_chunk *chunk, const struct jfr_type *type)
-{
-    struct jfr_cursor in = chunk->body, fields;
-    for (uint64_t id; type && jfr_take_event(&in, &id, &fields);)
-        if (id == type->id)
-            return true;
-    return false;
-}
-
 /* Samples have several types, any of which may stand for the kind in a selection. */
 static bool is_selected(const struct selector *selector, const struct sampling *sampling,
                         const struct scale *scale)
@@ -59,7 +50,7 @@ static void find_sources(struct reading *reading, unsigned kinds)
     const struct jfr_type *in_buffer = jdk_type_named(chunk, "jdk.ObjectAllocationInNewTLAB");
     const struct jfr_type *outside = jdk_type_named(chunk, "jdk.ObjectAllocationOutsideTLAB");
     /* The older two events tell of the same bytes. */
-    bool is_older = in_buffer && !has_events(chunk, sampled);
+    bool is_older = in_buffer && !jfr_has_events(chunk, sampled);
     const struct jfr_type *const types[SOURCES] = {
         sampling.cpu, sampling.wall, is_older ? in_buffer : sampled, is_older ? outside : NULL,
         jfr_type_named(&chunk->types, LIVE_BLOCK_EVENT)
@@ -82,16 +73,43 @@ static struct dict_entry *last_list_of(struct series *series, const struct serie
     return dict_intern(&series->last_lists, place, sizeof place);
 }
 
+static bool note_list(struct series *series, const struct series_key *key)
+{
+    struct dict_entry *list = last_list_of(series, key);
+    if (list)
+        list->value = MAX(list->value, (uint64_t)key->listed_ns);
+    return list;
+}
+
+static uint64_t slice_of(const struct series *series, int64_t ns)
+{
+    ns = MIN(ns, series->end_ns - 1);
+    return series->slice_ns && ns > series->begin_ns
+               ? (uint64_t)(ns - series->begin_ns) / series->slice_ns
+               : 0;
+}
+
+/* A list replaces those before it even if it has no block that is selected. */
+static bool add_list(struct reading *reading, struct jfr_value event)
+{
+    struct selector *selector = reading->selector;
+    int64_t ns = selector_start(selector, event);
+    if ((selector->selection->end && ns >= selector->selection->end_ns) ||
+        !selector_has_process(selector, event))
+        return true;
+    return note_list(reading->series,
+                     &(struct series_key){ .slice = slice_of(reading->series, ns),
+                                           .listed_ns = ns,
+                                           .process = (int64_t)amount_named(event, "processId") });
+}
+
 static bool add_to_row(struct series *series, const struct series_key *key, uint64_t value)
 {
     struct dict_entry *number = buffer_reserve(&series->rows, sizeof(struct series_row))
                                     ? dict_intern(&series->row_numbers, key, sizeof *key)
                                     : NULL;
-    struct dict_entry *list = key->listed_ns ? last_list_of(series, key) : NULL;
-    if (!number || (key->listed_ns && !list))
+    if (!number || (key->listed_ns && !note_list(series, key)))
         return false;
-    if (list)
-        list->value = MAX(list->value, (uint64_t)key->listed_ns);
     if (!number->value) {
         buffer_add(&series->rows, &(struct series_row){ .key = *key }, sizeof(struct series_row));
         number->value = BUFFER_COUNT(&series->rows, struct series_row);
@@ -116,10 +134,9 @@ static bool add_event(struct reading *reading, const struct source *source, stru
     uint64_t stack = stack_table_number_stack_of(&series->table, &reading->stacks,
                                                  &reading->stack_numbers, event, scale->stack);
     const struct chunk_thread *thread = selector_thread(reading->selector, event);
-    struct series_key key = { .kind = source->kind, .stack = (uint32_t)stack - 1 };
-    if (series->slice_ns && MIN(start_ns, series->end_ns - 1) > series->begin_ns)
-        key.slice =
-            (uint64_t)(MIN(start_ns, series->end_ns - 1) - series->begin_ns) / series->slice_ns;
+    struct series_key key = { .slice = slice_of(series, start_ns),
+                              .kind = source->kind,
+                              .stack = (uint32_t)stack - 1 };
     if (thread)
         key.context = thread->context;
     if (thread && source->kind == PROFILE_LIVE) {
@@ -137,6 +154,7 @@ bool series_add(struct series *series, struct selector *selector, const uint8_t 
                                            series->lines, .max_depth = series->max_depth } };
     find_sources(&reading, kinds);
     const struct jfr_type *module = jfr_type_named(&selector->chunk->types, "flyrec.Module");
+    const struct jfr_type *list = jfr_type_named(&selector->chunk->types, LIVE_SET_EVENT);
     series->table.keeps_places = true;
     bool ok = true;
     size_t released = 0;
@@ -147,6 +165,8 @@ bool series_add(struct series *series, struct selector *selector, const uint8_t 
                         &released);
         if (event.value.type == module)
             ok = stack_table_note_module(&series->table, event.value);
+        if (event.value.type == list && event.value.at >= first)
+            ok = add_list(&reading, event.value);
         for (size_t i = 0; i < SOURCES && event.value.at >= first; i++)
             if (reading.sources[i].scale.type == event.value.type)
                 ok = add_event(&reading, &reading.sources[i], event.value);

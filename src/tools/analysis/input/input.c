@@ -158,7 +158,7 @@ static int measure_slice(struct input_part *part, struct jfr_run *run, struct er
 
 static int add_slices(struct input *input, struct input_part part, struct error *error)
 {
-    part.first = BUFFER_COUNT(&input->parts, struct input_part);
+    part.first = INPUT_PART_COUNT(input);
     for (struct jfr_run run = { 0 }; !part.is_last;) {
         int failure = measure_slice(&part, &run, error);
         if (failure)
@@ -284,8 +284,8 @@ int input_add(struct input *input, const char *path, struct error *error)
 
 void input_free(struct input *input)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(&input->parts, struct input_part); i++) {
-        const struct input_part *part = &BUFFER_ITEMS(&input->parts, struct input_part)[i];
+    for (size_t i = 0; i < INPUT_PART_COUNT(input); i++) {
+        const struct input_part *part = &INPUT_PARTS(input)[i];
         if (!part->origin) {
             free(part->name);
             file_close(part->fd);

@@ -41,6 +41,9 @@ struct input {
     bool has_warned;     /* So that a second pass does not repeat them. */
 };
 
+#define INPUT_PARTS(input) BUFFER_ITEMS(&(input)->parts, struct input_part)
+#define INPUT_PART_COUNT(input) BUFFER_COUNT(&(input)->parts, struct input_part)
+
 int input_add(struct input *input, const char *path, struct error *error);
 
 /* A part is mapped only while it is read, since a repository may have thousands. */

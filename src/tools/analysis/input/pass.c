@@ -40,7 +40,7 @@ struct pass {
 
 static const struct input_part *part_at(const struct pass *pass, size_t index)
 {
-    return &BUFFER_ITEMS(&pass->input->parts, struct input_part)[index];
+    return &INPUT_PARTS(pass->input)[index];
 }
 
 uint64_t work_limit_of(const struct input *input, uint64_t frames)
@@ -58,7 +58,7 @@ int too_much_work(const struct input *input, size_t part, struct error *error)
 {
     return error_set(error, EFBIG,
                      "stopped in %s, whose events expand far beyond any real recording's",
-                     BUFFER_ITEMS(&input->parts, struct input_part)[part].name);
+                     INPUT_PARTS(input)[part].name);
 }
 
 static void warn(struct pass *pass, size_t part, const char *text)
@@ -82,7 +82,7 @@ static bool advance(struct pass *pass)
     while (!pass->mapping || !jfr_next_span(&pass->mapping->file, &pass->span)) {
         release(pass->mapping);
         pass->mapping = NULL;
-        if (pass->next_part == BUFFER_COUNT(&pass->input->parts, struct input_part))
+        if (pass->next_part == INPUT_PART_COUNT(pass->input))
             return false;
         struct mapping *mapping = heap_alloc(sizeof *mapping);
         if (!mapping) {

@@ -42,11 +42,6 @@ static const char *subject_of(const struct jfr_type *type)
     return is_sample ? SAMPLES : type->name;
 }
 
-static struct jfr_value get(struct jfr_value record, const char *name)
-{
-    return jfr_get(record, jfr_field_named(record.type, name));
-}
-
 static int describe(struct chunk_job *job)
 {
     const struct survey *survey = job->context;
@@ -66,8 +61,8 @@ static int describe(struct chunk_job *job)
     for (struct jfr_events events = jfr_events_of(chunk); jfr_next_event(&events, &event);) {
         const struct jfr_type *type = event.value.type;
         if (type == start) {
-            twin->pid = jfr_integer(get(event.value, "pid"));
-            int64_t started_ns = jfr_nanoseconds(get(event.value, started));
+            twin->pid = jfr_integer(jfr_get_named(event.value, "pid"));
+            int64_t started_ns = jfr_nanoseconds(jfr_get_named(event.value, started));
             chunk->out_of_memory |=
                 !map_put(&twin->starts, (uint64_t)twin->pid, (uint64_t)MAX(started_ns, 1));
         }
@@ -104,8 +99,8 @@ static int64_t find_pid(const struct survey *survey)
 
 int64_t twins_find(struct input *input, struct error *error)
 {
-    size_t parts = BUFFER_COUNT(&input->parts, struct input_part);
-    if (!parts || !BUFFER_ITEMS(&input->parts, struct input_part)[parts - 1].first)
+    size_t parts = INPUT_PART_COUNT(input);
+    if (!parts || !INPUT_PARTS(input)[parts - 1].first)
         return 0;
     /* What is damaged is told by the pass that reads it. */
     struct input quiet = { .parts = input->parts,
@@ -149,10 +144,10 @@ static bool hides(void *context, const struct jfr_value *event)
     const struct twin_filter *filter = context;
     if (!filter->rivals.data[event->type->index])
         return false;
-    int64_t ns = (int64_t)((uint64_t)jfr_nanoseconds(get(*event, "startTime")) +
-                           (uint64_t)jfr_nanoseconds(get(*event, "duration")));
-    struct jfr_value thread = jfr_resolve(get(*event, "eventThread"));
-    int64_t pid = jfr_integer(get(thread.type ? thread : *event, "processId"));
+    int64_t ns = (int64_t)((uint64_t)jfr_nanoseconds(jfr_get_named(*event, "startTime")) +
+                           (uint64_t)jfr_nanoseconds(jfr_get_named(*event, "duration")));
+    struct jfr_value thread = jfr_resolve(jfr_get_named(*event, "eventThread"));
+    int64_t pid = jfr_integer(jfr_get_named(thread.type ? thread : *event, "processId"));
     for (size_t i = 0; i < BUFFER_COUNT(&filter->others, void *); i++) {
         const struct twin *other = BUFFER_ITEMS(&filter->others, const struct twin *)[i];
         if (ns >= other->first_ns && ns <= other->last_ns &&

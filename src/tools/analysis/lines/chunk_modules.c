@@ -8,8 +8,7 @@
 static struct jfr_text read_field(struct chunk_modules *modules, struct jfr_value event,
                                   const char *name, size_t limit)
 {
-    struct jfr_text text = jfr_string_start(jfr_get(event, jfr_field_named(event.type, name)),
-                                            limit, &modules->scratch);
+    struct jfr_text text = jfr_string_start(jfr_get_named(event, name), limit, &modules->scratch);
     /* Many events may share one long string, so it counts as work each time. */
     event.chunk->walked += text.size;
     return text.data ? text : (struct jfr_text){ "", 0 };

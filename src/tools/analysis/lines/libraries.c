@@ -24,7 +24,7 @@ static bool bind_function(void *library, const char *name, void *pointer)
     return function;
 }
 
-#define BIND(table, name) whole &= bind_function(library, #name, (void *)&(table).name);
+#define BIND(table, name) whole = whole && bind_function(library, #name, (void *)&(table).name);
 #define BIND_DW(name) BIND(libdw, name)
 #define BIND_LZMA(name) BIND(liblzma, name)
 #define BIND_ZSTD(name) BIND(libzstd, name)

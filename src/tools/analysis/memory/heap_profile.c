@@ -28,24 +28,17 @@ void heap_sum_add(struct heap_sum *sum, const struct heap_sum *more)
     sum->variance += more->variance;
 }
 
-static uint64_t number_thread(struct chunk_reading *reading, const struct chunk_thread *thread)
-{
-    uint64_t number = map_get(&reading->thread_numbers, thread->number);
-    if (number)
-        return number;
-    number = stack_table_number_thread(&reading->profile->table, thread);
-    return number && map_put(&reading->thread_numbers, thread->number, number) ? number : 0;
-}
-
 /* NULL when out of memory. */
 static struct heap_cell *cell_of(struct chunk_reading *reading, struct jfr_value value,
                                  const struct heap_event *event)
 {
     struct heap_profile *profile = reading->profile;
-    const uint64_t key[] = { stack_table_number_stack_of(&profile->table, &reading->stacks,
-                                                         &reading->stack_numbers, value,
-                                                         event->stack),
-                             number_thread(reading, event->thread), event->kind };
+    const uint64_t key[] = {
+        stack_table_number_stack_of(&profile->table, &reading->stacks, &reading->stack_numbers,
+                                    value, event->stack),
+        stack_table_number_thread(&profile->table, &reading->thread_numbers, event->thread),
+        event->kind
+    };
     struct dict_entry *entry =
         key[0] && key[1] && buffer_reserve(&profile->cells, sizeof(struct heap_cell))
             ? dict_intern(&profile->cell_numbers, key, sizeof key)

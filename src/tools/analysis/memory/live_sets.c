@@ -1,6 +1,7 @@
 #include "tools/analysis/memory/live_sets.h"
 
 #include "jfr/allocation_class.h"
+#include "settings/setting.h"
 #include "tools/analysis/profile/functions.h"
 #include "tools/analysis/profile/selection_spans.h"
 
@@ -25,22 +26,17 @@ static struct process_heap *heap_of(struct live_sets *sets, int64_t pid)
     return sets->all.failed ? NULL : &PROCESS_HEAPS(sets)[number - 1];
 }
 
-static uint64_t member_of(struct jfr_value event, const char *name)
-{
-    return amount_of(event, jfr_field_named(event.type, name));
-}
-
 static void note_list(struct process_heap *heap, struct jfr_value event, int64_t time_ns)
 {
     heap->first_ns = MIN(heap->first_ns, time_ns);
     if (time_ns <= heap->listed_ns)
         return;
     heap->listed_ns = time_ns;
-    heap->since_ns = MIN((int64_t)member_of(event, "since"), time_ns);
-    heap->weight = member_of(event, "weight");
-    heap->interval = member_of(event, "interval");
-    heap->least_weight = member_of(event, "leastWeight");
-    heap->has_paused = member_of(event, "paused");
+    heap->since_ns = MIN((int64_t)amount_named(event, "since"), time_ns);
+    heap->weight = amount_named(event, "weight");
+    heap->interval = amount_named(event, "interval");
+    heap->least_weight = amount_named(event, "leastWeight");
+    heap->has_paused = amount_named(event, "paused");
 }
 
 static void note_resident(const struct reading *of, struct process_heap *heap,
@@ -69,8 +65,8 @@ static void note_block(const struct reading *of, const struct heap_event *event)
 static void note_notice(struct live_sets *sets, struct selector *selector, struct jfr_value event)
 {
     enum { MOST_NOTICES = 10 };
-    struct jfr_text text = jfr_string_start(jfr_get(event, jfr_field_named(event.type, "message")),
-                                            MAX_NAME_BYTES, &selector->scratch);
+    struct jfr_text text =
+        jfr_string_start(jfr_get_named(event, "message"), MAX_NAME_BYTES, &selector->scratch);
     if (text.data && memmem(text.data, text.size, NOT_SAMPLED_WORDS, strlen(NOT_SAMPLED_WORDS)) &&
         sets->notices.count < MOST_NOTICES)
         sets->all.failed |= !dict_intern(&sets->notices, text.data, text.size);
@@ -81,26 +77,26 @@ enum fact { FACT_LIST, FACT_RESIDENT, FACT_EXIT, FACT_NOTICE, FACT_LOSS, FACTS }
 static void note_fact(const struct reading *of, struct selector *selector, enum fact fact,
                       struct jfr_value event)
 {
-    struct process_heap *heap = heap_of(of->sets, (int64_t)member_of(event, "processId"));
+    struct process_heap *heap = heap_of(of->sets, (int64_t)amount_named(event, "processId"));
     int64_t time_ns = selector_start(selector, event);
     if (!heap)
         return;
     if (fact == FACT_LIST)
         note_list(heap, event, time_ns);
     else if (fact == FACT_RESIDENT)
-        note_resident(of, heap, (struct resident_reading){ time_ns, member_of(event, "size") });
+        note_resident(of, heap, (struct resident_reading){ time_ns, amount_named(event, "size") });
     else if (fact == FACT_EXIT)
         heap->has_exited = true;
     else if (fact == FACT_NOTICE)
         note_notice(of->sets, selector, event);
     else
-        add_saturating(&of->sets->lost_bytes, member_of(event, "amount"));
+        add_saturating(&of->sets->lost_bytes, amount_named(event, "amount"));
 }
 
 static void read_events(const struct reading *of, struct heap_events *blocks)
 {
     static const char *const names[FACTS] = {
-        [FACT_LIST] = "flyrec.LiveSet",    [FACT_RESIDENT] = "jdk.ResidentSetSize",
+        [FACT_LIST] = LIVE_SET_EVENT,      [FACT_RESIDENT] = "jdk.ResidentSetSize",
         [FACT_EXIT] = "flyrec.ProcessEnd", [FACT_NOTICE] = "flyrec.Notice",
         [FACT_LOSS] = "jdk.DataLoss",
     };

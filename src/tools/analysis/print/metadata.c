@@ -123,10 +123,8 @@ static void add_annotations(struct type_listing *listing, const struct jfr_eleme
 {
     for (uint32_t i = 0; i < of->child_count && has_room(listing); i++) {
         const struct jfr_element *child = &of->children[i];
-        uint64_t id;
-        if (!text_equal(child->name, "annotation") || !jfr_element_number(child, "class", &id))
-            continue;
-        const struct jfr_type *type = jfr_type_by_id(listing->types, id);
+        const struct jfr_type *type =
+            text_equal(child->name, "annotation") ? jfr_element_type(listing->types, child) : NULL;
         if (type && !text_equal(type->name, "jdk.jfr.Name"))
             add_annotation(listing, child, type, indent);
     }

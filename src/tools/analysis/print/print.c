@@ -31,7 +31,7 @@ struct printing {
 
 static const struct input_part *part_at(const struct input *input, size_t index)
 {
-    return &BUFFER_ITEMS(&input->parts, struct input_part)[index];
+    return &INPUT_PARTS(input)[index];
 }
 
 static int open_chunk(struct printing *printing, struct printed_chunk *from,

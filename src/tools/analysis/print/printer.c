@@ -37,10 +37,7 @@ static struct jfr_text make_label(struct printed_chunk *from, const char *name,
 static bool has_content_type(const struct jfr_types *types, const struct jfr_field *field)
 {
     for (uint32_t i = 0; i < field->element->child_count; i++) {
-        uint64_t id;
-        const struct jfr_type *type = jfr_element_number(&field->element->children[i], "class", &id)
-                                          ? jfr_type_by_id(types, id)
-                                          : NULL;
+        const struct jfr_type *type = jfr_element_type(types, &field->element->children[i]);
         if (type && jfr_annotation_named(types, type->element, "jdk.jfr.ContentType"))
             return true;
     }

@@ -173,8 +173,7 @@ static void add_record(struct printer *printer, struct jfr_value stored, struct 
         add_method(out, record, false);
         break;
     case ROLE_FRAME:
-        add_frame(printer, jfr_get(record, jfr_field_named(record.type, "method")),
-                  value_member(record, "lineNumber"));
+        add_frame(printer, jfr_get_named(record, "method"), value_member(record, "lineNumber"));
         break;
     case ROLE_OLD_OBJECT:
         add_old_object(printer, record);

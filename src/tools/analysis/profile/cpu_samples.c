@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+const char *const measure_names[MEASURES] = { "count", "time", "bytes" };
+
 /* Those for CPU time come first, the best of them at the top. */
 enum sample_kind { CPU_TIME, DATADOG_CPU, EXECUTION, NATIVE, WALL, WAIT, DATADOG_WALL };
 
@@ -87,11 +89,6 @@ static const char *read_word(struct jfr_value value, char word[WORD_SIZE])
     return word;
 }
 
-static struct jfr_value get_named(struct jfr_value event, const char *name)
-{
-    return jfr_get(event, jfr_field_named(event.type, name));
-}
-
 static void set_period(struct sampling *sampling, enum sample_kind kind, uint64_t ns)
 {
     if (ns)
@@ -100,14 +97,14 @@ static void set_period(struct sampling *sampling, enum sample_kind kind, uint64_
 
 static void read_setting(struct sampling *sampling, struct jfr_value event)
 {
-    uint64_t id = (uint64_t)jfr_integer(get_named(event, "id"));
+    uint64_t id = (uint64_t)jfr_integer(jfr_get_named(event, "id"));
     char name[WORD_SIZE], value[WORD_SIZE];
-    if (text_equal(read_word(get_named(event, "name"), name), "event"))
-        sampling->is_by_wall = text_equal(read_word(get_named(event, "value"), value), "wall");
+    if (text_equal(read_word(jfr_get_named(event, "name"), name), "event"))
+        sampling->is_by_wall = text_equal(read_word(jfr_get_named(event, "value"), value), "wall");
     for (enum sample_kind kind = EXECUTION; kind <= WALL; kind++) {
         if (!sampling->types[kind] || sampling->types[kind]->id != id)
             continue;
-        uint64_t ns = parse_period(read_word(get_named(event, "value"), value));
+        uint64_t ns = parse_period(read_word(jfr_get_named(event, "value"), value));
         if (text_equal(name, "period")) {
             set_period(sampling, kind, ns);
         } else if (text_equal(name, "interval")) {
@@ -124,9 +121,8 @@ static void read_setting(struct sampling *sampling, struct jfr_value event)
 
 static void read_datadog_config(struct sampling *sampling, struct jfr_value event)
 {
-    set_period(sampling, DATADOG_CPU, amount_of(event, jfr_field_named(event.type, "cpuInterval")));
-    set_period(sampling, DATADOG_WALL,
-               amount_of(event, jfr_field_named(event.type, "wallInterval")));
+    set_period(sampling, DATADOG_CPU, amount_named(event, "cpuInterval"));
+    set_period(sampling, DATADOG_WALL, amount_named(event, "wallInterval"));
 }
 
 /* async-profiler states its settings only at the start of a run's first chunk. */

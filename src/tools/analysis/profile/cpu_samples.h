@@ -9,6 +9,8 @@
 
 enum measure { MEASURE_COUNT, MEASURE_TIME, MEASURE_BYTES, MEASURES };
 
+extern const char *const measure_names[MEASURES];
+
 struct weight {
     uint64_t of[MEASURES]; /* Time is in nanoseconds. */
 };
@@ -74,6 +76,11 @@ const struct jfr_type *jdk_type_named(const struct jfr_chunk *chunk, const char 
 
 /* A time, size or count. One below zero means "not available", and gives zero. */
 uint64_t amount_of(struct jfr_value event, const struct jfr_field *field);
+
+static inline uint64_t amount_named(struct jfr_value event, const char *name)
+{
+    return amount_of(event, jfr_field_named(event.type, name));
+}
 
 static inline void add_saturating(uint64_t *sum, uint64_t amount)
 {

@@ -100,7 +100,7 @@ static bool is_java(enum naming naming, struct jfr_text class_name)
 /* Only its modifiers tell an inlined native function from a method of Java. */
 static enum naming naming_of_method(enum naming of_frame, struct jfr_value method)
 {
-    int64_t modifiers = jfr_integer(jfr_get(method, jfr_field_named(method.type, "modifiers")));
+    int64_t modifiers = jfr_integer(jfr_get_named(method, "modifiers"));
     return of_frame == AS_JAVA && modifiers & JFR_MODIFIER_NATIVE ? BY_PACKAGE : of_frame;
 }
 

@@ -60,7 +60,7 @@ static int sum_up(struct cpu_profile *profile, struct stack_table *table, struct
     }
     for (uint32_t i = 0; i < count; i++) {
         const struct function_name *name = function_at(&table->functions, i);
-        profile->functions[i] = (struct cpu_function){ name->shown, name->class_name, name->method,
+        profile->functions[i] = (struct cpu_function){ name->shown, name->class_name,
                                                        times[i].self_ns, times[i].total_ns };
     }
     heap_free(times);

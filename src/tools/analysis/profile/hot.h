@@ -8,7 +8,6 @@
 struct cpu_function {
     const char *name;       /* pkg.Class.method for Java, otherwise the method alone. */
     const char *class_name; /* For native code, the module. */
-    const char *method;
     uint64_t self_ns;
     uint64_t total_ns; /* With its callees; a recursive function counts once in a sample. */
 };

@@ -24,11 +24,6 @@ struct reading {
     bool has_failed;
 };
 
-static uint64_t amount(struct jfr_value event, const char *name)
-{
-    return amount_of(event, jfr_field_named(event.type, name));
-}
-
 static struct dict_entry *intern(struct reading *reading, struct dict *dict,
                                  struct jfr_value string)
 {
@@ -181,8 +176,8 @@ static void take_end(struct recorded_process *process, struct jfr_value event, i
 
 static uint64_t cpu_time_in(struct jfr_value event)
 {
-    uint64_t ns = amount(event, "userTime");
-    add_saturating(&ns, amount(event, "systemTime"));
+    uint64_t ns = amount_named(event, "userTime");
+    add_saturating(&ns, amount_named(event, "systemTime"));
     return ns;
 }
 
@@ -240,14 +235,14 @@ static void take_fact(struct reading *reading, struct jfr_value event, enum kind
     if (kind == REAPED)
         process->reaped_ns = cpu_time_in(event);
     process->has_samples |= kind == SAMPLE;
-    add_saturating(&process->recorder_ns, kind == USAGE ? amount(event, "recorder") : 0);
+    add_saturating(&process->recorder_ns, kind == USAGE ? amount_named(event, "recorder") : 0);
     if (kind == USAGE && !process->has_own_total)
-        add_saturating(&process->cpu_ns, amount(event, "used"));
+        add_saturating(&process->cpu_ns, amount_named(event, "used"));
     if (kind == USAGE && !process->ending)
         process->last_ns = MAX(process->last_ns, jfr_nanoseconds(value_member(event, "startTime")));
     if (kind == END)
         process->cpu_ns = cpu_time_in(event);
-    uint64_t peak_bytes = amount(event, kind == MEMORY ? "peak" : "peakResidentSize");
+    uint64_t peak_bytes = amount_named(event, kind == MEMORY ? "peak" : "peakResidentSize");
     if (kind != REAPED || !process->has_own_total)
         process->peak_bytes = MAX(process->peak_bytes, peak_bytes);
     process->has_own_total |= kind == END;
@@ -263,8 +258,8 @@ static void take_trigger(struct reading *reading, struct jfr_value event)
     const char *remark = text_of(reading, event, "remark");
     buffer_printf(&text, "%s (%s", text_of(reading, event, "cause"),
                   text_of(reading, event, "trigger"));
-    if (amount(event, "count") > 1)
-        buffer_printf(&text, ", the first of %" PRIu64, amount(event, "count"));
+    if (amount_named(event, "count") > 1)
+        buffer_printf(&text, ", the first of %" PRIu64, amount_named(event, "count"));
     buffer_printf(&text, ")%s%s%s%s", *trace ? ", in trace " : "", trace, *remark ? "; " : "",
                   remark);
     reading->has_failed |=

@@ -124,8 +124,8 @@ int selection_prepare(struct selection *selection, struct input *input, struct e
 {
     selection->first_ns = selection->end_ns = INT64_MAX;
     selection->begin_ns = INT64_MIN;
-    for (size_t i = 0; i < BUFFER_COUNT(&input->parts, struct input_part); i++)
-        cover_part(selection, &BUFFER_ITEMS(&input->parts, struct input_part)[i]);
+    for (size_t i = 0; i < INPUT_PART_COUNT(input); i++)
+        cover_part(selection, &INPUT_PARTS(input)[i]);
     selection->first_ns = MIN(selection->first_ns, selection->last_ns);
 
     int failure = read_moment(selection, selection->begin, &selection->begin_ns, error);
@@ -305,8 +305,7 @@ int64_t selector_start(const struct selector *selector, struct jfr_value event)
 
 static bool lasts_until(struct jfr_value event, int64_t start_ns, int64_t ns)
 {
-    return amount_of(event, jfr_field_named(event.type, "duration")) >=
-           (uint64_t)ns - (uint64_t)start_ns;
+    return amount_named(event, "duration") >= (uint64_t)ns - (uint64_t)start_ns;
 }
 
 bool selector_has_process(struct selector *selector, struct jfr_value event)

@@ -30,7 +30,7 @@ const char *spans_types(const char *during)
 static void add_span(struct search *search, struct selector *selector, struct jfr_value event,
                      struct buffer *spans)
 {
-    uint64_t ns = amount_of(event, jfr_field_named(event.type, "duration"));
+    uint64_t ns = amount_named(event, "duration");
     const struct chunk_thread *thread = selector_thread(selector, event);
     if ((!thread && !search->wants_all_threads) ||
         (search->test.has_threshold && ns <= search->test.threshold_ns))

@@ -127,17 +127,6 @@ static uint64_t stack_of_row(struct stack_table *table, struct tally *tally,
                                        row->field, row->stack == NO_STACK ? SIZE_MAX : row->stack);
 }
 
-static uint64_t thread_of_row(struct stack_table *table, struct tally *tally,
-                              const struct chunk_row *row)
-{
-    uint64_t key = row->thread ? row->thread->number : 0;
-    uint64_t number = map_get(&tally->thread_numbers, key);
-    if (number)
-        return number;
-    number = stack_table_number_thread(table, row->thread);
-    return number && map_put(&tally->thread_numbers, key, number) ? number : 0;
-}
-
 static void merge_totals(struct stack_table *table, const struct tally *tally)
 {
     for (uint32_t i = 0; i < tally->chunk->types.count; i++) {
@@ -163,8 +152,9 @@ static bool merge(struct stack_table *table, struct tally *tally)
     const struct chunk_row *rows = BUFFER_ITEMS(&tally->rows, struct chunk_row);
     for (size_t i = 0; ok && i < BUFFER_COUNT(&tally->rows, struct chunk_row); i++) {
         uint64_t stack = stack_of_row(table, tally, &reader, &rows[i]);
-        ok = stack_table_add_row(table, stack, thread_of_row(table, tally, &rows[i]),
-                                 &rows[i].weight);
+        ok = stack_table_add_row(
+            table, stack, stack_table_number_thread(table, &tally->thread_numbers, rows[i].thread),
+            &rows[i].weight);
     }
     stack_reader_free(&reader);
     for (size_t i = 0; ok && i < BUFFER_COUNT(&tally->modules, struct jfr_value); i++)

@@ -79,7 +79,7 @@ uint64_t stack_table_number_stack_of(struct stack_table *table, struct stack_rea
                                        has_stack ? index : SIZE_MAX);
 }
 
-uint64_t stack_table_number_thread(struct stack_table *table, const struct chunk_thread *known)
+static uint64_t number_thread(struct stack_table *table, const struct chunk_thread *known)
 {
     struct named_thread thread = { 0 };
     if (known)
@@ -100,6 +100,17 @@ uint64_t stack_table_number_thread(struct stack_table *table, const struct chunk
         buffer_add(&table->threads, &thread, sizeof thread);
     }
     return entry ? entry->value : 0;
+}
+
+uint64_t stack_table_number_thread(struct stack_table *table, struct map *known,
+                                   const struct chunk_thread *thread)
+{
+    uint64_t key = thread ? thread->number : 0;
+    uint64_t number = map_get(known, key);
+    if (number)
+        return number;
+    number = number_thread(table, thread);
+    return number && map_put(known, key, number) ? number : 0;
 }
 
 bool stack_table_add_row(struct stack_table *table, uint64_t stack, uint64_t thread,
@@ -124,8 +135,8 @@ bool stack_table_add_row(struct stack_table *table, uint64_t stack, uint64_t thr
 
 static struct jfr_text text_of(struct stack_table *table, struct jfr_value event, const char *field)
 {
-    struct jfr_text text = jfr_string_start(jfr_get(event, jfr_field_named(event.type, field)),
-                                            MAX_NAME_BYTES, &table->key);
+    struct jfr_text text =
+        jfr_string_start(jfr_get_named(event, field), MAX_NAME_BYTES, &table->key);
     return text.data ? text : (struct jfr_text){ "", 0 };
 }
 

@@ -3,12 +3,14 @@
 
 #include "tools/analysis/profile/stacks.h"
 
-/* These give a number + 1, or zero when out of memory. `known` is NULL for no thread. */
+/* These give a number + 1, or zero when out of memory. `known` is a map of the chunk's, and
+ * `thread` may be NULL. */
 uint64_t stack_table_number_stack(struct stack_table *table, const struct stack_reader *reader);
-uint64_t stack_table_number_thread(struct stack_table *table, const struct chunk_thread *known);
+uint64_t stack_table_number_thread(struct stack_table *table, struct map *known,
+                                   const struct chunk_thread *thread);
 
 /* The same for the stack at `index` of the field's pool, or for none with SIZE_MAX. It reads that
- * unless `known`, a map of the chunk's, has it. */
+ * unless `known` has it. */
 uint64_t stack_table_number_stack_at(struct stack_table *table, struct stack_reader *reader,
                                      struct map *known, struct jfr_chunk *chunk,
                                      const struct jfr_field *field, size_t index);

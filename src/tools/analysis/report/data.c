@@ -149,7 +149,6 @@ static void add_functions(struct buffer *out, const struct report *report)
 
 static void add_type(struct buffer *out, const struct report_type *type)
 {
-    static const char *const measures[MEASURES] = { "count", "time", "bytes" };
     add_string(out, "{\"name\":", type->name);
     add_string(out, ",\"label\":", type->label);
     buffer_printf(out, ",\"isWall\":%d,\"isDerived\":%d", type->is_wall, type->is_derived);
@@ -158,7 +157,7 @@ static void add_type(struct buffer *out, const struct report_type *type)
                   ",\"hasStacks\":%d,\"measure\":\"%s\",\"repeats\":%" PRIu64
                   ",\"mergedWithin\":%" PRIu64 ",\"length\":%zu,\"listed\":[",
                   type->in_baseline, type->is_cpu, type->is_sample, type->is_estimated,
-                  type->has_stacks, measures[type->natural], type->repeats, type->merged_ns,
+                  type->has_stacks, measure_names[type->natural], type->repeats, type->merged_ns,
                   TYPE_LISTED_COUNT(type) + TYPE_ROW_COUNT(type));
     for (size_t i = 0; i < TYPE_LISTED_COUNT(type); i++)
         buffer_printf(out, "%s,", TYPE_LISTED(type)[i].fields);

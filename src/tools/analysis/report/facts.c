@@ -100,7 +100,7 @@ bool report_is_fact(const struct jfr_type *type)
 
 static void add_amount(uint64_t *sum, struct jfr_value event, const char *field)
 {
-    add_saturating(sum, amount_of(event, jfr_field_named(event.type, field)));
+    add_saturating(sum, amount_named(event, field));
 }
 
 /* In millionths. */

@@ -25,8 +25,12 @@ bool chunk_reading_add_block(struct chunk_reading *reading, struct jfr_value val
 {
     struct heap_event event;
     *is_taken = false;
-    if (!heap_event_read(&reading->blocks, value, &event) || event.kind == BLOCK_JAVA ||
-        !reading->selector.types[value.type->index].is_selected)
+    if (!heap_event_read(&reading->blocks, value, &event) || event.kind == BLOCK_JAVA)
+        return true;
+    /* A free tells of a block that was still alive at the selection's end. */
+    const struct jfr_type *type =
+        event.role == HEAP_FREE ? reading->blocks.types[HEAP_LIVE].type : value.type;
+    if (!type || !reading->selector.types[type->index].is_selected)
         return true;
     *is_taken = event.role == HEAP_SAMPLE || event.role == HEAP_LIVE;
     if (event.role == HEAP_SAMPLE)

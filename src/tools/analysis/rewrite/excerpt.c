@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "settings/setting.h"
 #include "tools/analysis/lines/chunk_modules.h"
 #include "tools/analysis/rewrite/stack_trimmer.h"
 
@@ -19,6 +20,7 @@ static const char *const facts[] = {
     "flyrec.Process",
     "flyrec.Module",
     SOURCE_FILE_EVENT,
+    FUNCTION_SOURCE_EVENT,
     "flyrec.Notice",
     "datadog.DatadogProfilerConfig",
 };
@@ -27,6 +29,9 @@ static const char *const facts[] = {
 static const char *const losses[] = { "jdk.DataLoss", "jdk.CPUTimeSamplesLost" };
 static const char *const endings[] = { "flyrec.Exit", "flyrec.ProcessEnd", "flyrec.ChildEnd",
                                        "flyrec.Crash" };
+
+/* Live blocks count only with the event that ends their list. */
+static const char *const lists[] = { LIVE_SET_EVENT };
 
 struct type_plan {
     enum need need;
@@ -63,6 +68,9 @@ static bool sieve_open(struct sieve *sieve, const struct selection *selection,
     plan_need(sieve, facts, COUNT_OF(facts), NEEDED_ALWAYS);
     plan_need(sieve, losses, COUNT_OF(losses), NEEDED_IN_TIME);
     plan_need(sieve, endings, COUNT_OF(endings), NEEDED_UNTIL_END);
+    const struct jfr_type *block = jfr_type_named(types, LIVE_BLOCK_EVENT);
+    if (block && sieve->selector.types[block->index].is_selected)
+        plan_need(sieve, lists, COUNT_OF(lists), NEEDED_IN_TIME);
     return true;
 }
 
@@ -74,7 +82,8 @@ static bool is_of_other_process(struct selector *selector, struct jfr_value even
         return !map_get(&selector->pids, (uint64_t)jfr_integer(jfr_get(event, pid)));
     return (text_equal(event.type->name, "flyrec.Crash") ||
             text_equal(event.type->name, "flyrec.ProcessEnd") ||
-            text_equal(event.type->name, "flyrec.Exit")) &&
+            text_equal(event.type->name, "flyrec.Exit") ||
+            text_equal(event.type->name, LIVE_SET_EVENT)) &&
            !selector_has_process(selector, event);
 }
 

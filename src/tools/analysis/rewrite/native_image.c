@@ -28,8 +28,8 @@ bool native_image_wrote_file(const struct input *file)
     struct jfr_chunk chunk;
     struct error error;
     bool found = false;
-    if (!input_map(BUFFER_ITEMS(&file->parts, struct input_part), &mapped, &error) &&
-        jfr_next_span(&mapped, &span) && !jfr_chunk_open(&chunk, &mapped, span, &error)) {
+    if (!input_map(INPUT_PARTS(file), &mapped, &error) && jfr_next_span(&mapped, &span) &&
+        !jfr_chunk_open(&chunk, &mapped, span, &error)) {
         found = native_image_wrote_chunk(&chunk);
         jfr_chunk_close(&chunk);
     }

@@ -115,9 +115,5 @@ int rewrite_to_file(struct rewrite *rewrite, struct input *input, const char *pa
     int failure = open_output(&output, path, error);
     if (failure)
         return failure;
-    failure = rewrite_to_output(rewrite, input, &output, error);
-    if (!failure)
-        return output_commit(&output, error);
-    output_discard(&output);
-    return failure;
+    return output_end(&output, rewrite_to_output(rewrite, input, &output, error), error);
 }

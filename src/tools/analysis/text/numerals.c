@@ -69,7 +69,7 @@ void add_scaled(struct buffer *out, uint64_t number, unsigned decimals)
     out->size++;
 }
 
-static void add_repeated(struct buffer *out, char c, size_t count)
+void add_repeated(struct buffer *out, char c, size_t count)
 {
     uint8_t *at = buffer_reserve(out, count);
     if (at) {

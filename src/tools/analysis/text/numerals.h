@@ -22,6 +22,7 @@ void add_float(struct buffer *out, float number);
 /* Java's %.Nf, which rounds that shortest form, and halves upwards. */
 void add_fixed(struct buffer *out, double number, unsigned decimals);
 
+void add_repeated(struct buffer *out, char c, size_t count);
 void add_blanks(struct buffer *out, size_t count);
 
 /* An instant on a clock that is some seconds ahead of UTC. */

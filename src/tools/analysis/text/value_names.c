@@ -5,7 +5,7 @@ struct jfr_value value_member(struct jfr_value record, const char *name)
 {
     if (record.type)
         record.chunk->walked += record.type->field_count;
-    return jfr_resolve(jfr_get(record, jfr_field_named(record.type, name)));
+    return jfr_resolve(jfr_get_named(record, name));
 }
 
 uint64_t value_key(struct jfr_value value)

@@ -38,15 +38,6 @@ static bool add_feed(struct feeds *feeds, size_t source, const struct jfr_type *
     return true;
 }
 
-static bool has_events(const struct jfr_chunk *chunk, const struct jfr_type *type)
-{
-    struct jfr_cursor in = chunk->body, fields;
-    for (uint64_t id; type && jfr_take_event(&in, &id, &fields);)
-        if (id == type->id)
-            return true;
-    return false;
-}
-
 /* HotSpot's execution samples are not taken by CPU time, but async-profiler's are. */
 static bool add_samples(struct feeds *feeds, size_t source, bool by_cpu_time)
 {
@@ -55,7 +46,7 @@ static bool add_samples(struct feeds *feeds, size_t source, bool by_cpu_time)
     const struct jfr_type *type = sampling.cpu;
     if (by_cpu_time && type == execution && !sampling.samples_sleepers)
         type = NULL;
-    if (!by_cpu_time && type && type != execution && has_events(feeds->chunk, execution))
+    if (!by_cpu_time && type && type != execution && jfr_has_events(feeds->chunk, execution))
         type = execution;
     return add_feed(feeds, source, type, &sampling);
 }

@@ -45,18 +45,26 @@ static bool is_filtered(struct table_frames *reader, const struct jfr_stack_fiel
            filter_removes(reader->filter, names, names + method_at, at_top);
 }
 
-static bool next_kept(struct table_frames *reader, const struct jfr_stack_fields *fields,
-                      struct jfr_items *frames, struct jfr_frame *frame)
+/* Symbolize writes a frame for each inlined function, above that of the real call. */
+static bool next_call(struct table_frames *reader, const struct jfr_stack_fields *fields,
+                      struct jfr_items *frames, struct table_frame *frame)
 {
     bool at_top = frames->next.at != reader->kept_until;
-    while (jfr_next_frame(fields, frames, frame)) {
-        if (!reader->selection->filter || !is_filtered(reader, fields, frame, at_top)) {
-            reader->kept_until = frames->next.at;
+    struct jfr_frame *stored = &frame->stored;
+    while (jfr_next_frame(fields, frames, stored)) {
+        bool is_inlined =
+            reader->has_modules && stored->method.type && has_type(reader, stored, "Inlined") &&
+            module_of(reader, fields, stored, frame->inlined ? &reader->method : &reader->inlined);
+        if (reader->selection->filter && is_filtered(reader, fields, stored, at_top)) {
+            SELECTION_HIT(reader->selection, filter);
+            frame->inlined = is_inlined ? frame->inlined : NULL;
+        } else if (is_inlined) {
+            frame->inlined = buffer_text(&reader->inlined);
+        } else {
             return true;
         }
-        SELECTION_HIT(reader->selection, filter);
     }
-    return false;
+    return frame->inlined; /* The stack was cut above its call. */
 }
 
 bool table_frames_next(struct table_frames *reader, const struct jfr_stack_fields *fields,
@@ -64,23 +72,15 @@ bool table_frames_next(struct table_frames *reader, const struct jfr_stack_field
 {
     *frame = (struct table_frame){ 0 };
     struct jfr_frame *stored = &frame->stored;
-    if (!next_kept(reader, fields, frames, stored))
-        return false;
-    if (!reader->has_begun)
+    if (!reader->has_begun && frames->next.chunk) {
         reader->has_modules = chunk_has_modules(frames->next.chunk);
-    reader->has_begun = true;
-    if (!reader->has_modules || !stored->method.type)
-        return true;
-
-    /* Symbolize has written these. */
-    if (has_type(reader, stored, "Inlined") &&
-        module_of(reader, fields, stored, &reader->inlined)) {
-        frame->inlined = buffer_text(&reader->inlined);
-        for (struct jfr_frame next;
-             has_type(reader, stored, "Inlined") && jfr_next_frame(fields, frames, &next);)
-            *stored = next;
-        return true;
+        reader->has_begun = true;
     }
+    if (!next_call(reader, fields, frames, frame))
+        return false;
+    reader->kept_until = frames->next.at;
+    if (!reader->has_modules || !stored->method.type || frame->inlined)
+        return true;
     struct recorded_module *module =
         reader->lines && stored->line < 0 && has_type(reader, stored, "Native")
             ? module_of(reader, fields, stored, &reader->method)

@@ -11,7 +11,7 @@ struct table_frame {
     const char *inlined; /* May be NULL. */
 };
 
-/* Set `lines`, which may be NULL, and zero the rest. It serves one chunk. */
+/* Set `selection`, and `lines`, which may be NULL; zero the rest. It serves one chunk. */
 struct table_frames {
     const struct selection *selection; /* For its filter. */
     struct filter *filter;

@@ -110,7 +110,7 @@ static bool add_function(struct texter *texter, struct jfr_value method,
     struct jfr_value class_name = value_member(value_member(method, "type"), "name");
     if (form == FORM_IDENTITY) {
         if (texter->parts_namesakes)
-            add_key(texter, jfr_get(method, jfr_field_named(method.type, "type")));
+            add_key(texter, jfr_get_named(method, "type"));
         add_string(texter, class_name);
         buffer_add_byte(&texter->out, '\0');
         add_name(texter, name_of(texter, method, found), form);

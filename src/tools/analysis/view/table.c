@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "tools/analysis/text/escape.h"
+#include "tools/analysis/text/numerals.h"
 
 #include <locale.h>
 #include <pthread.h>
@@ -69,15 +70,6 @@ static struct run end_within(struct run line, size_t room)
     if (line.width - dropped.width > room)
         dropped = run_within(line.at, line.width - room + 1);
     return (struct run){ dropped.end, line.end, line.width - dropped.width };
-}
-
-static void add_repeated(struct buffer *out, char c, size_t count)
-{
-    uint8_t *end = buffer_reserve(out, count);
-    if (end) {
-        memset(end, c, count);
-        out->size += count;
-    }
 }
 
 static void add_run(struct buffer *out, struct run run)

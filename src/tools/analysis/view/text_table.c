@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "tools/analysis/text/numerals.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -71,11 +72,6 @@ static void narrow(const struct text_table *table, size_t *widths, size_t room)
             return;
         --*widest;
     }
-}
-
-static void add_blanks(struct buffer *out, size_t count)
-{
-    buffer_printf(out, "%*s", (int)count, "");
 }
 
 /* Adds as many characters as fit beside "...", and gives the width of it all. */

@@ -5,7 +5,9 @@
 #include "base/output.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "proc/threads.h"
 #include "protocol/run.h"
+#include "protocol/run_patterns.h"
 #include "repository/chunk_files.h"
 #include "tools/cli/message.h"
 #include "tools/launcher/attach_options.h"
@@ -24,19 +26,13 @@ static const struct option_spec options[] = {
                           NULL },
     [ATTACH_CHILDREN] = { "children", 0, NULL, "Record its descendants too, present and future",
                           NULL },
-    [ATTACH_CPU] = { "cpu", 0, "PERIOD|RATE",
-                     "Sample each 10ms of CPU time, at most 500/s, or off (10ms)",
-                     &complete_periods },
-    [ATTACH_WALL] = { "wall", 0, "PERIOD", "Sample the threads that wait each 20ms, or off (20ms)",
-                      NULL },
-    [ATTACH_SETTINGS] = { "settings", 0, "NAME|FILE",
-                          "default, profile, none, or a .jfc file; may be repeated",
-                          &complete_jfc },
+    [ATTACH_CPU] = CPU_OPTION,
+    [ATTACH_WALL] = WALL_OPTION,
+    [ATTACH_SETTINGS] = SETTINGS_OPTION,
     [ATTACH_SET] = { "set", 0, "EVENT#SETTING=VALUE", "Change one setting; may be repeated",
                      &complete_settings },
-    [ATTACH_MAXAGE] = { "maxage", 0, "TIME", "Keep only this much of the latest time", NULL },
-    [ATTACH_MAXSIZE] = { "maxsize", 0, "SIZE",
-                         "Keep only this much of the latest data; 0 for all (250M)", NULL },
+    [ATTACH_MAXAGE] = MAXAGE_OPTION,
+    [ATTACH_MAXSIZE] = MAXSIZE_OPTION,
     [ATTACH_ENGINE] = ENGINE_OPTION,
     [ATTACH_JVM_EVENTS] = JVM_EVENTS_OPTION,
     [ATTACH_JVM_SETTINGS] = JVM_SETTINGS_OPTION,
@@ -63,9 +59,7 @@ static int read_watch(struct session *session, const struct arguments *arguments
     if (arguments->values[ATTACH_MAXAGE] &&
         timespan_parse(arguments->values[ATTACH_MAXAGE], &session->max_age_ns, &error))
         return command_refuse(&attach_command, "--maxage: %s", error.text);
-    file_read_text(AT_FDCWD, process_path(path, sizeof path, session->target.pid, "comm"), name,
-                   sizeof name);
-    name[strcspn(name, "\n")] = '\0';
+    thread_read_name(session->target.pid, session->target.pid, name, sizeof name);
     run_output_path(path, session->pattern, (uint64_t)session->target.pid, false);
     return watch_request_read(&session->watch, arguments, ATTACH_WATCH,
                               (struct watched_run){ path, name, session->max_age_ns });
@@ -274,8 +268,8 @@ const struct command attach_command = {
     .details =
         "Any process that you may inspect is recorded from outside, with nothing put into it. One "
         "that has flyrec in it records itself, and a HotSpot JVM is made to load flyrec.\n"
-        "Ctrl-C ends it early, and the file is still written. From outside, so it is when the "
-        "process ends.",
+        "Ctrl-C ends it early, and the file is still written. A recording from outside is also "
+        "written when the process ends.",
     .example = "flyrec attach 4711 --duration 10s -o busy.jfr",
     .operand_completions = { &complete_processes },
     COMMAND_OPTIONS(options),

@@ -3,6 +3,7 @@
 #include "tools/analysis/export/export.h"
 #include "tools/analysis/profile/processes.h"
 #include "tools/cli/message.h"
+#include "tools/cli/output_name.h"
 #include "tools/cli/reading.h"
 #include "tools/cli/selection_options.h"
 #include "tools/fleet/labels.h"
@@ -31,8 +32,6 @@ static const struct format formats[] = {
     { "ndjson", export_ndjson, { ".ndjson", ".jsonl" }, false },
     { "csv", export_csv, { ".csv" }, false },
 };
-
-static const char *const measure_names[MEASURES] = { "count", "time", "bytes" };
 
 static const char *format_name(size_t index)
 {
@@ -108,9 +107,7 @@ static int read_conversion(struct conversion *conversion, const struct arguments
         return command_refuse(&convert_command, "--to must name a format: " FORMAT_NAMES);
     if (!arguments->operand_count)
         return command_refuse(&convert_command, "name a recording to convert");
-    conversion->title = text_base_name(arguments->operands[0]);
-    if (!*conversion->title)
-        conversion->title = arguments->operands[0];
+    conversion->title = output_title_of(arguments->operands[0]);
     int status = weight ? read_weight(conversion, weight) : STATUS_OK;
     return status ? status
                   : selection_from_options(&conversion->selection, &convert_command, arguments);
@@ -211,11 +208,7 @@ static int write_file(const struct conversion *conversion, struct input *input, 
     int failure = output_open(&output, conversion->path, error);
     if (failure)
         return failure;
-    failure = write_to(output.fd, conversion, input, error);
-    if (!failure)
-        return output_commit(&output, error);
-    output_discard(&output);
-    return failure;
+    return output_end(&output, write_to(output.fd, conversion, input, error), error);
 }
 
 static int convert(struct conversion *conversion, struct input *input)

@@ -1,6 +1,7 @@
 /* flyrec ps */
 #include "base/file.h"
 #include "base/text.h"
+#include "proc/command_line.h"
 #include "tools/cli/command.h"
 #include "tools/cli/message.h"
 #include "tools/client/client.h"
@@ -50,16 +51,11 @@ static bool list_recordings(const struct target *target, struct buffer *out)
 
 static void add_command_line(struct buffer *out, int pid)
 {
-    char path[48];
-    char text[COMMAND_LINE_BYTES];
-    snprintf(path, sizeof path, "/proc/%d/cmdline", pid);
-    ssize_t size = file_read_text(AT_FDCWD, path, text, sizeof text);
-    while (size > 0 && !text[size - 1])
-        size--;
-    for (ssize_t i = 0; i < size; i++)
-        if (!text[i])
-            text[i] = ' ';
-    text_add_printable(out, text, (size_t)MAX(size, 0));
+    char path[PROC_PATH_SIZE];
+    struct buffer line = { 0 };
+    command_line_read(&line, pid, process_path(path, sizeof path, pid, "cmdline"));
+    text_add_printable(out, buffer_text(&line), MIN(line.size, COMMAND_LINE_BYTES - 1));
+    buffer_free(&line);
 }
 
 static void print_row(const struct target *target, const char *recordings, unsigned depth)
@@ -88,11 +84,7 @@ struct listener {
 
 static int parent_of(int pid)
 {
-    enum { PARENT_FIELD = 4 };
-    char path[PROC_PATH_SIZE];
-    char stat[STAT_TEXT_SIZE];
-    file_read_text(AT_FDCWD, process_path(path, sizeof path, pid, "stat"), stat, sizeof stat);
-    return (int)process_stat_number(stat, PARENT_FIELD);
+    return (int)process_read_stat_number(pid, STAT_PARENT);
 }
 
 static const struct listener *find_above(const struct listener *all, size_t count, int pid)

@@ -1,6 +1,7 @@
 /* flyrec record */
 #include "base/text.h"
 #include "protocol/run.h"
+#include "protocol/run_patterns.h"
 #include "tools/cli/command.h"
 #include "tools/cli/install_tree.h"
 #include "tools/cli/message.h"
@@ -19,27 +20,21 @@ static const struct option_spec options[] = {
     [RECORD_OUTPUT] = { "output", 'o', "FILE",
                         "Where to write; %p gives each process a file (flyrec.jfr)",
                         &complete_files },
-    [RECORD_CPU] = { "cpu", 0, "PERIOD|RATE",
-                     "Sample each 10ms of CPU time, at most 500/s, or off (10ms)",
-                     &complete_periods },
-    [RECORD_WALL] = { "wall", 0, "PERIOD", "Sample the threads that wait each 20ms, or off (20ms)",
-                      NULL },
+    [RECORD_CPU] = CPU_OPTION,
+    [RECORD_WALL] = WALL_OPTION,
     [RECORD_ALLOC_INTERVAL] = { "alloc-interval", 0, "SIZE",
                                 "As --alloc, with so many bytes between samples; 0 for every call "
                                 "(512k)",
                                 NULL },
-    [RECORD_SETTINGS] = { "settings", 0, "NAME|FILE",
-                          "default, profile, none, or a .jfc file; may be repeated",
-                          &complete_jfc },
+    [RECORD_SETTINGS] = SETTINGS_OPTION,
     [RECORD_SET] = { "set", 0, "EVENT#SETTING=VALUE",
                      "Change one setting, or an option as in wait-threshold=5ms; may be repeated",
                      &complete_settings },
     [RECORD_DELAY] = { "delay", 0, "TIME", "Start recording after this time", NULL },
     [RECORD_DURATION] = { "duration", 0, "TIME", "Stop recording after this time, and write FILE",
                           NULL },
-    [RECORD_MAXAGE] = { "maxage", 0, "TIME", "Keep only this much of the latest time", NULL },
-    [RECORD_MAXSIZE] = { "maxsize", 0, "SIZE",
-                         "Keep only this much of the latest data; 0 for all (250M)", NULL },
+    [RECORD_MAXAGE] = MAXAGE_OPTION,
+    [RECORD_MAXSIZE] = MAXSIZE_OPTION,
     [RECORD_ALLOC] = { "alloc", 0, NULL, "Sample malloc, new and mmap, for 'flyrec view leaks'",
                        NULL },
     [RECORD_JVM_EVENTS] = JVM_EVENTS_OPTION,

@@ -1,6 +1,6 @@
 /* flyrec recover */
 #include "base/units.h"
-#include "protocol/run.h"
+#include "protocol/run_patterns.h"
 #include "repository/chunk_files.h"
 #include "repository/recovery.h"
 #include "tools/cli/command.h"

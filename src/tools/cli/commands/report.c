@@ -28,11 +28,6 @@ static const struct option_spec options[] = {
     { "source", 0, NULL, "Put the text of the hottest source lines into the page", NULL },
 };
 
-static const char *title_of(const char *path)
-{
-    return *text_base_name(path) ? text_base_name(path) : path;
-}
-
 struct side {
     struct selection selection;
     struct input input;
@@ -104,11 +99,7 @@ static int write_page(struct report *report, const char *path, struct error *err
     int failure = output_open(&output, path, error);
     if (failure)
         return failure;
-    failure = report_write(report, output.fd, error);
-    if (!failure)
-        return output_commit(&output, error);
-    output_discard(&output);
-    return failure;
+    return output_end(&output, report_write(report, output.fd, error), error);
 }
 
 static int run(const struct arguments *arguments)
@@ -129,8 +120,8 @@ static int run(const struct arguments *arguments)
         if (arguments->values[i])
             buffer_printf(&selection, "%s--%s %s", selection.size ? " " : "", options[i].name,
                           arguments->values[i]);
-    struct report report = { .title = title_of(arguments->operands[0]),
-                             .baseline_title = baseline ? title_of(baseline) : NULL,
+    struct report report = { .title = output_title_of(arguments->operands[0]),
+                             .baseline_title = baseline ? output_title_of(baseline) : NULL,
                              .selection_text = buffer_text(&selection),
                              .has_source_text = arguments->values[OPTION_SOURCE] };
     int status = read_report(&report, arguments, path);

@@ -89,7 +89,7 @@ static void reads_the_values_of_a_jdk_event(void **state)
     assert_true(jfr_is_truncated(&fields, stack));
     assert_true(jfr_next_frame(&fields, &frames, &frame));
     assert_text(jfr_method_of(&fields, frame.method).name, "setupTodos");
-    assert_text(jfr_method_of(&fields, frame.method).descriptor, "()V");
+    assert_text(jfr_get_named(jfr_resolve(frame.method), "descriptor"), "()V");
     assert_int_equal(frame.line, 45);
     assert_true(jfr_next_frame(&fields, &frames, &frame));
     assert_text(jfr_method_of(&fields, frame.method).class_name,

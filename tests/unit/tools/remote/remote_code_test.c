@@ -130,18 +130,6 @@ static void an_ended_process_is_named_from_the_map_that_it_left(UNUSED void **st
     assert_int_equal(access(map_of(1), F_OK), -1);
 }
 
-static void the_map_of_a_later_process_is_left_alone(UNUSED void **state)
-{
-    struct remote_code_spec spec = spec_of(1);
-    spec.has_ended = spec.python_map_is_ours = true;
-    spec.ended_wall_ns = clock_wall_ns() - NS_PER_S;
-    list(1, CODE, "py::main:/a.py");
-    struct remote_code *code = follow(spec);
-    assert_string_equal(name_at(code, CODE), "");
-    remote_code_free(code);
-    assert_int_equal(access(map_of(1), F_OK), 0);
-}
-
 static void the_scribe_has_the_map_read_when_it_meets_a_bare_address(void **state)
 {
     visit_set_up(state);
@@ -249,7 +237,6 @@ int main(void)
         WITH_CHILD(an_old_process_is_searched_only_when_a_name_is_needed),
         WITH_CHILD(a_child_keeps_what_its_parent_had_at_the_fork),
         WITH_CHILD(an_ended_process_is_named_from_the_map_that_it_left),
-        WITH_CHILD(the_map_of_a_later_process_is_left_alone),
         WITH_CHILD(the_scribe_has_the_map_read_when_it_meets_a_bare_address),
         WITH_CHILD(what_a_former_program_listed_names_nothing),
         WITH_CHILD(the_map_of_another_user_is_not_read),

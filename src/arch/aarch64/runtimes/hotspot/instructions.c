@@ -94,10 +94,8 @@ static uintptr_t callee_of(const struct vm_blob *caller, uintptr_t at)
     uintptr_t first = at - 2 * (uintptr_t)INSTRUCTION_BYTES;
     struct instruction add = instruction_in(caller, at - INSTRUCTION_BYTES);
     uint32_t word = first >= caller->code ? *(const volatile uint32_t *)first : 0;
-    return instruction_moves(add, EFFECT_ADD, call.base) &&
-                   (word & 0x9f00001f) == (0x90000000U | call.base)
-               ? elf_page_of_adrp(word, first) + (uintptr_t)add.offset
-               : 0;
+    uintptr_t page = elf_page_of_adrp(word, call.base, first);
+    return page && instruction_moves(add, EFFECT_ADD, call.base) ? page + (uintptr_t)add.offset : 0;
 }
 
 bool returns_from(uintptr_t return_address, const struct vm_blob *blob)

@@ -1,13 +1,10 @@
 #include "jit/perfmap/listed_frame.h"
+#include "arch/x86_64/encodings.h"
 
 #include <string.h>
 
-#define HAS(code, bytes) (memcmp(code, bytes, sizeof(bytes) - 1) == 0)
-#define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define SUB_BYTE_FROM_RSP "\x48\x83\xec"
 #define SUB_WORD_FROM_RSP "\x48\x81\xec"
-#define MOV_RSP_TO_RBP "\x48\x89\xe5"
-#define MOV_RBP_FROM_RSP "\x48\x8b\xec"
 
 enum { EXAMINED = 256, REX_B = 0x41, PUSH = 0x50 };
 

@@ -1,4 +1,5 @@
 #include "runtimes/hotspot/instructions.h"
+#include "arch/x86_64/encodings.h"
 
 enum { WORD = sizeof(uintptr_t), MAX_EDGE_INSTRUCTIONS = 12 };
 
@@ -28,17 +29,14 @@ struct pattern {
     }
 #define IS_AT(range, address, bytes) has_bytes(range, address, bytes, sizeof(bytes) - 1)
 
-#define PUSH_RBP "\x55"
 #define POP_RBP "\x5d"
 #define LEAVE "\xc9"
 #define RET "\xc3"
-#define MOV_RSP_TO_RBP "\x48\x8b\xec"
-#define MOV_RBP_FROM_RSP "\x48\x89\xe5"
 #define SUB_BYTE_FROM_RSP "\x48\x83\xec"
 #define SUB_INT_FROM_RSP "\x48\x81\xec"
 #define ADD_BYTE_TO_RSP "\x48\x83\xc4"
 #define ADD_INT_TO_RSP "\x48\x81\xc4"
-#define PUSH_RAX_AND_ENTER "\x50" PUSH_RBP MOV_RSP_TO_RBP
+#define PUSH_RAX_AND_ENTER "\x50" PUSH_RBP MOV_RBP_FROM_RSP
 #define POP_RAX_AND_FIND_LOCALS "\x58\x4c\x8d\x74"
 #define POLL_FOR_RETURN "\x49\x3b"
 
@@ -80,8 +78,8 @@ static size_t size_if_idle_in_prologue(struct code_range code, uintptr_t at)
 {
     static const struct pattern idle[] = {
         PATTERN("\x89\x84\x24", 4),         /* mov [rsp - n], eax: tests the stack's room. */
-        PATTERN(MOV_RSP_TO_RBP, 0),         /* With -XX:+PreserveFramePointer. */
-        PATTERN(MOV_RBP_FROM_RSP, 0),       /* The same. */
+        PATTERN(MOV_RBP_FROM_RSP, 0),       /* With -XX:+PreserveFramePointer. */
+        PATTERN(MOV_RSP_TO_RBP, 0),         /* The same. */
         PATTERN("\x0f\x1f\x44\x00\x00", 0), /* A nop that leaves room for a jump. */
         PATTERN("\x90", 0),
     };
@@ -160,9 +158,9 @@ bool edge_in_epilogue(const struct vm_blob *blob, uintptr_t pc, struct frame_edg
 bool edge_at_stub_entry(const struct vm_blob *blob, uintptr_t pc, struct frame_edge *edge)
 {
     struct code_range code = code_of(blob);
-    bool has_pushed = IS_AT(code, pc - 1, PUSH_RBP MOV_RSP_TO_RBP);
+    bool has_pushed = IS_AT(code, pc - 1, PUSH_RBP MOV_RBP_FROM_RSP);
     *edge = (struct frame_edge){ has_pushed ? WORD : 0, has_pushed };
-    return has_pushed || IS_AT(code, pc, PUSH_RBP MOV_RSP_TO_RBP);
+    return has_pushed || IS_AT(code, pc, PUSH_RBP MOV_RBP_FROM_RSP);
 }
 
 bool returns_from(uintptr_t return_address, const struct vm_blob *blob)

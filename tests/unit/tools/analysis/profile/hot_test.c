@@ -175,7 +175,6 @@ static void each_chunk_chooses_its_kind_of_sample(void **state)
     assert_function(&profile.functions[1], "work", 3800, 3800);
     assert_function(&profile.functions[3], "shop.Cart.run", 0, 6000);
     assert_string_equal(profile.functions[3].class_name, "shop.Cart");
-    assert_string_equal(profile.functions[3].method, "run");
     cpu_profile_free(&profile);
     buffer_free(&timed.bytes);
     buffer_free(&counted.bytes);
