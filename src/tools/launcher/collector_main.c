@@ -147,6 +147,8 @@ static void follow_command(struct collector *collector)
         tree_commands_tend(&collector->commands);
         rest_ns = is_busy ? SHORTEST_REST_NS : MIN(2 * rest_ns, LONGEST_REST_NS);
         sweep_ns = clock_monotonic_ns() + rest_ns;
+        /* Together with the members' thread, which costs less than two wake-ups apart. */
+        sweep_ns -= rest_ns == LONGEST_REST_NS ? sweep_ns % LONGEST_REST_NS : 0;
         if (is_busy) {
             relax_ns = sweep_ns + RELAX_AFTER_NS;
         } else if (sweep_ns > relax_ns) {
