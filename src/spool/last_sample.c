@@ -18,25 +18,35 @@ static bool copy_stack(struct buffer *copy, const uint8_t *bytes, size_t at, siz
            stack_record_key_size(BUFFER_ITEMS(copy, struct stack_record)) <= head.size;
 }
 
-static struct sample_record last_sample(const uint8_t *bytes, size_t end)
+struct found_sample {
+    struct sample_record record;
+    struct trace_context context;
+};
+
+static struct found_sample last_sample(const uint8_t *bytes, size_t end)
 {
-    struct sample_record last = { 0 };
-    for (size_t at = sizeof(struct extent); at + sizeof last <= end;) {
-        struct sample_record each =
-            READ_ONCE(*(const struct sample_record *)(const void *)(bytes + at));
-        if (each.head.size < sizeof each.head)
+    struct found_sample last = { 0 }, each = { 0 };
+    for (size_t at = sizeof(struct extent); at + sizeof each.record <= end;) {
+        each.record = READ_ONCE(*(const struct sample_record *)(const void *)(bytes + at));
+        struct record head = each.record.head;
+        if (head.size < sizeof head)
             break;
-        if (each.head.kind == RECORD_SAMPLE && each.head.stack &&
-            ((union sample_type){ each.head.type }).kind == SAMPLE_OF_CPU_TIME)
+        if (head.kind == RECORD_SAMPLE && head.stack &&
+            ((union sample_type){ head.type }).kind == SAMPLE_OF_CPU_TIME)
             last = each;
-        at += ALIGN_UP((size_t)each.head.size, 8);
+        if (head.kind == RECORD_CONTEXT && at + sizeof(struct context_record) <= end)
+            memcpy(&each.context, bytes + at + sizeof head, sizeof each.context);
+        else if (head.kind != RECORD_NAME)
+            each.context = (struct trace_context){ 0 };
+        at += ALIGN_UP((size_t)head.size, 8);
     }
     return last;
 }
 
-uint64_t spool_last_sample(const struct spool *spool, int tid, struct buffer *stack)
+uint64_t spool_last_sample(const struct spool *spool, int tid, struct buffer *stack,
+                           struct trace_context *context)
 {
-    struct sample_record newest = { 0 };
+    struct found_sample newest = { 0 };
     const uint8_t *bytes = NULL;
     size_t size = 0;
     size_t unit = 0;
@@ -46,13 +56,16 @@ uint64_t spool_last_sample(const struct spool *spool, int tid, struct buffer *st
         if (extent->thread.tid != (uint32_t)tid ||
             end > (UNITS_PER_WORD - (unit - 1) % UNITS_PER_WORD) * SPOOL_UNIT)
             continue;
-        struct sample_record last = last_sample((const uint8_t *)extent, end);
-        if (last.ticks > newest.ticks) {
+        struct found_sample last = last_sample((const uint8_t *)extent, end);
+        if (last.record.ticks > newest.record.ticks) {
             newest = last;
             bytes = (const uint8_t *)extent;
             size = end;
         }
     }
-    return bytes && copy_stack(stack, bytes, (size_t)newest.head.stack * 8, size) ? newest.ticks
-                                                                                  : 0;
+    if (!bytes || !copy_stack(stack, bytes, (size_t)newest.record.head.stack * 8, size))
+        return 0;
+    if (context)
+        *context = newest.context;
+    return newest.record.ticks;
 }

@@ -175,6 +175,10 @@ uint64_t subject_flush_interval_ns(const struct subject *subject)
 const char *subject_proc_path(const struct subject *subject, const char *name,
                               char out[PROC_PATH_SIZE])
 {
-    return subject->pid ? process_path(out, PROC_PATH_SIZE, subject->pid, name)
-                        : thread_path(out, PROC_PATH_SIZE, 0, sys_tid(), name);
+    if (subject->pid)
+        return process_path(out, PROC_PATH_SIZE, subject->pid, name);
+    /* Not by its id, since /proc may be that of an outer pid namespace. */
+    text_copy(out, PROC_PATH_SIZE, "/proc/thread-self/");
+    text_append(out, PROC_PATH_SIZE, name);
+    return out;
 }

@@ -263,29 +263,30 @@ static void begin_wait(struct wall_thread *thread, struct wall_process *process,
 }
 
 static void write_instant(struct wall_thread *thread, struct wall_process *process,
-                          enum sample_state state, uint64_t weight_ns, void *stack)
+                          enum sample_state state, uint64_t weight_ns, void *stack,
+                          struct trace_context context)
 {
     uint64_t now_ns = thread->time.at_ns;
     if (weight_ns)
         wall_record_write(thread, process,
-                          &(struct wall_wait){ state, thread->context, .stack = stack,
-                                               .first_ns = now_ns, .last_ns = now_ns,
-                                               .weight_ns = weight_ns });
+                          &(struct wall_wait){ state, context, .stack = stack, .first_ns = now_ns,
+                                               .last_ns = now_ns, .weight_ns = weight_ns });
 }
 
 /* The kernel does not show where a thread is that could run. It is where it has woken, or else
- * close to where it was last sampled. */
+ * close to where it was last sampled. The trace's ids go with that place. */
 static void write_queued(struct wall_thread *thread, struct wall_process *process)
 {
     uint64_t queued_ns = thread_time_take(&thread->time.queued_ns, 100);
     uint64_t throttled_ns = MIN(queued_ns, process->throttled_ns - thread->throttled_ns);
     thread->throttled_ns = process->throttled_ns;
     void *stack = thread->wait.stack;
+    struct trace_context context = stack ? thread->wait.context : thread->context;
     if ((!stack || thread->run_ns > SHORT_RUN_NS) &&
-        spool_last_sample(process->spool, (int)thread->label.tid, &process->stack))
+        spool_last_sample(process->spool, (int)thread->label.tid, &process->stack, &context))
         stack = process->stack.data;
-    write_instant(thread, process, SAMPLE_THROTTLED, throttled_ns, stack);
-    write_instant(thread, process, SAMPLE_RUNNABLE, queued_ns - throttled_ns, stack);
+    write_instant(thread, process, SAMPLE_THROTTLED, throttled_ns, stack, context);
+    write_instant(thread, process, SAMPLE_RUNNABLE, queued_ns - throttled_ns, stack, context);
 }
 
 /* A hypervisor takes time from a running thread that the kernel counts as nothing. */
@@ -298,7 +299,7 @@ static void write_unseen(struct wall_thread *thread, struct wall_process *proces
         thread->time.queued_ns += (int64_t)thread_time_take(&thread->time.asleep_ns, 100);
     thread->sleeps = sleeps;
     write_instant(thread, process, SAMPLE_SLEEPING, thread_time_take(&thread->time.asleep_ns, 100),
-                  NULL);
+                  NULL, thread->context);
 }
 
 static void open_account(struct wall_thread *thread, struct wall_process *process,
@@ -375,7 +376,7 @@ void wall_thread_settle(struct wall_thread *thread, struct wall_process *process
     if (thread->is_asleep)
         thread->wait.weight_ns += asleep_ns;
     else
-        write_instant(thread, process, SAMPLE_SLEEPING, asleep_ns, NULL);
+        write_instant(thread, process, SAMPLE_SLEEPING, asleep_ns, NULL, thread->context);
     write_queued(thread, process);
     thread->is_asleep = false;
     thread->still_looks = 0;
@@ -401,7 +402,7 @@ void wall_thread_end(struct wall_thread *thread, struct wall_process *process, u
     int64_t least_ns = (int64_t)process->settings.period_ns / 4;
     if (thread->time.asleep_ns > least_ns)
         write_instant(thread, process, SAMPLE_SLEEPING,
-                      thread_time_take(&thread->time.asleep_ns, 100), NULL);
+                      thread_time_take(&thread->time.asleep_ns, 100), NULL, thread->context);
     if (thread->time.queued_ns > least_ns)
         write_queued(thread, process);
 }

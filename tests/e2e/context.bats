@@ -42,6 +42,19 @@ setup_file() {
     done
 }
 
+@test "a thread that waits for a processor has the ids that go with its stack" {
+    local one
+    one=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+    # shellcheck disable=SC2016
+    flyrec record -o out.jfr --wall 10ms -- taskset -c "$one" sh -c 'for i in 1 2 3; do "$0" requests & done; wait' "$TRACED"
+    judge out.jfr
+    local queued='type == "profiler.WallClockSample" && field("state") == "STATE_RUNNABLE"'
+    assert_some out.jfr "$queued"' && trace_id != ""'
+    assert_none out.jfr "$queued && has(\"serve_first\") && !($(in_request 1))"
+    assert_none out.jfr "$queued && has(\"serve_second\") && !($(in_request 2))"
+    assert_none out.jfr "$queued"' && has("do_chores") && trace_id != ""'
+}
+
 @test "a tick or a handler's own call in the middle of a change leaves no mixed ids" {
     flyrec record -o out.jfr --cpu 1ms -- "$TRACED" churn
     judge out.jfr

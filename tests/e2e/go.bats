@@ -22,7 +22,7 @@ record_shapes() {
 }
 
 setup_file() {
-    need_perf
+    "$PROGRAMS/probe_perf" || return 0 # bats cannot skip from here.
     enter_folder "$SHARED"
     record_shapes old /usr/bin/go
     export VERSIONS=old
@@ -31,6 +31,11 @@ setup_file() {
         VERSIONS='old new'
     fi
     judge ./*.jfr
+}
+
+setup() {
+    need_perf
+    enter_folder "$BATS_TEST_TMPDIR"
 }
 
 # in_each SHAPE WHICH CONDITION: most samples that match WHICH meet it, under each version.
@@ -67,7 +72,7 @@ line_of() {
 }
 
 @test "a cut keeps the files" {
-    flyrec merge --events CPUTimeSample -o cut.jfr "$SHARED/leaf-new.jfr"
+    flyrec merge --events CPUTimeSample -o cut.jfr "$SHARED/leaf-old.jfr"
     flyrec convert -o cpu.pb.gz cut.jfr
     assert_holds "$(go tool pprof -lines -top cpu.pb.gz)" "shapes/main.go:$(line_of middle)"
 }

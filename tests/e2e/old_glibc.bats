@@ -10,9 +10,9 @@ setup_file() {
     enter_folder "$SHARED"
     local root
     root=$(tool oldglibc)
-    [[ -n $root ]] || skip 'no old glibc; run scripts/conda-tool --install oldglibc'
+    # bats cannot skip from here.
+    [[ -n $root && -n $(tool node) ]] || return 0
     # pthread_exit loads this, and the machine's own needs a newer glibc.
-    [[ -n $(tool node) ]] || skip 'no old libgcc; run scripts/conda-tool --install node'
     cp "$(tool node)/lib/libgcc_s.so.1" .
     root+=/x86_64-conda-linux-gnu/sysroot
     cc -O2 -pthread -D_GNU_SOURCE --sysroot="$root" -B"$root/usr/lib64" -L"$root/usr/lib64" -o porter \
@@ -23,6 +23,8 @@ setup_file() {
 }
 
 setup() {
+    require_tool oldglibc
+    require_tool node
     enter_folder "$BATS_TEST_TMPDIR"
     cp -p "$SHARED"/*.* .
 }

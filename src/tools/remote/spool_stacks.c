@@ -6,7 +6,7 @@
 
 uint64_t spool_stacks_find(struct spool_stacks *stacks, int tid)
 {
-    return spool_last_sample(stacks->spool, tid, &stacks->record);
+    return spool_last_sample(stacks->spool, tid, &stacks->record, NULL);
 }
 
 static raw_frame name_late(struct code_index *code, raw_frame frame, struct frame_notes *notes)
