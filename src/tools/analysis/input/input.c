@@ -120,15 +120,24 @@ static int open_content(struct input *input, struct input_part *part, struct err
     return failure;
 }
 
-/* Whether the span would be the same if the rest of the file were mapped too. */
-static bool is_settled(const struct jfr_file *window, struct jfr_span span, size_t beyond)
+/* Measuring such a chunk would search all of it for another header. */
+static bool reaches_beyond(const struct jfr_file *window, size_t offset, size_t beyond)
 {
-    size_t left = window->size - span.offset;
-    if (span.size + JFR_HEADER_SIZE > left)
-        return false;
+    size_t left = window->size - offset;
     struct jfr_header header;
-    return !jfr_header_decode(&header, window->bytes + span.offset) ||
-           header.size <= left - JFR_HEADER_SIZE || header.size > left + beyond;
+    return left < JFR_HEADER_SIZE ||
+           (jfr_header_decode(&header, window->bytes + offset) &&
+            header.size > left - JFR_HEADER_SIZE && header.size <= left + beyond);
+}
+
+/* Moves to the next span, if that would be the same with the rest of the file mapped too. */
+static bool next_settled_span(const struct jfr_file *window, struct jfr_span *span, size_t beyond)
+{
+    if (!beyond)
+        return jfr_next_span(window, span);
+    return !reaches_beyond(window, span->offset + span->size, beyond) &&
+           jfr_next_span(window, span) &&
+           span->offset + span->size + JFR_HEADER_SIZE <= window->size;
 }
 
 /* Gives the part at least one span. */
@@ -142,8 +151,7 @@ static int measure_slice(struct input_part *part, struct jfr_run *run, struct er
         int failure = map_part(&trial, &window, &beyond, error);
         if (failure)
             return failure;
-        for (struct jfr_span span = { 0 };
-             jfr_next_span(&window, &span) && (!beyond || is_settled(&window, span, beyond));) {
+        for (struct jfr_span span = { 0 }; next_settled_span(&window, &span, beyond);) {
             jfr_run_follow(run, &window, span);
             if (!part->chunk_count++)
                 part->head = run->first.offset < part->origin ? run->first : (struct jfr_span){ 0 };
