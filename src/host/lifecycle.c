@@ -100,6 +100,9 @@ bool lifecycle_is_active(void)
  * a part's lock, or have been starting the recorder. */
 static bool is_sound(void)
 {
+    /* The usual case, which needs no system call: a fork clears that page. */
+    if (process_page->has_recorder && !lock_is_taken(&life.starting) && parts_locks_are_free())
+        return true;
     return owns_recorder() || process_page->sound_pid == sys_pid() ||
            (!lock_is_taken(&life.starting) && parts_locks_are_sound());
 }

@@ -230,14 +230,18 @@ void parts_unlock(void)
 
 /* Once all locks were seen free in this process, the answer stays true. No thread takes one before
  * that check, so a lock that is taken here was inherited. */
+bool parts_locks_are_free(void)
+{
+    size_t free_count = 0;
+    while (free_count < lock_count && !lock_is_taken(locks[free_count]))
+        free_count++;
+    return free_count == lock_count;
+}
+
 bool parts_locks_are_sound(void)
 {
     int pid = sys_pid();
-    size_t free_count = 0;
-    while (process_page->sound_pid != pid && free_count < lock_count &&
-           !lock_is_taken(locks[free_count]))
-        free_count++;
-    if (free_count == lock_count)
+    if (process_page->sound_pid != pid && parts_locks_are_free())
         process_page->sound_pid = pid;
     return process_page->sound_pid == pid;
 }

@@ -19,6 +19,9 @@ SIGNAL_SAFE void parts_unlock(void);
  * have. Nobody may wait for them there. */
 SIGNAL_SAFE bool parts_locks_are_sound(void);
 
+/* At this moment. */
+SIGNAL_SAFE bool parts_locks_are_free(void);
+
 /* In a child, before it has threads: drops what belongs to the parent. */
 SIGNAL_UNSAFE void parts_forked(void);
 
