@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import signal
 import tempfile
 from pathlib import Path
 
@@ -68,11 +69,12 @@ def main() -> None:
     for unknown in set(options.topics) - set(TOPICS):
         parser.error(f"no topic '{unknown}'; there are: {', '.join(TOPICS)}")
 
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(options.build.resolve(), Path(folder), options.smoke, options.quick,
-                      options.program)
-        for topic in options.topics or TOPICS:
-            run_topic(topic, bench)
+    # A background job ignores this signal, and so would the profilers that it is to end.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for topic in options.topics or TOPICS:
+        with tempfile.TemporaryDirectory() as folder:
+            run_topic(topic, Bench(options.build.resolve(), Path(folder), options.smoke,
+                                   options.quick, options.program))
 
 
 if __name__ == "__main__":
