@@ -111,6 +111,7 @@ shortest_period() {
     assert_equal "$(<err)" ''
 }
 
+# shellcheck disable=SC2154 # start_flyrec sets $started.
 @test "a value that is also the built-in default has its say beside another recording" {
     mkfifo input
     exec 8<>input

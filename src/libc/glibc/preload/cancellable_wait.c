@@ -20,8 +20,8 @@ pid_t cancellable_wait4(pid_t which, int *status, int options, struct rusage *us
         return NEXT(wait4)(which, status, options, usage);
     __typeof__(wait4) *call = NEXT(wait4);
     int type;
-    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS,
-                          &type); // NOLINT(cert-pos47-c,concurrency-thread-canceltype-asynchronous)
+    // NOLINTNEXTLINE(cert-pos47-c,concurrency-thread-canceltype-asynchronous)
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &type);
     pid_t pid = call(which, status, options, usage);
     pthread_setcanceltype(type, NULL);
     return pid;
