@@ -91,9 +91,9 @@ check_virtual_threads() {
     use_jdk "$1"
     flyrec record --cpu 2ms -- "$JAVA" "${@:2}" -cp "$CLASSES" Requests 1000 20000 2>said
     judge flyrec.jfr
-    assert_most flyrec.jfr 'has("compute")' \
+    assert_most flyrec.jfr 'stack ~ /Requests!compute/' \
         '!truncated && stack ~ /service;Requests!handle/ && has("enter;enterSpecial;run")'
-    assert_all flyrec.jfr 'has("compute") && !truncated' 'stack ~ /Requests!handle/'
+    assert_all flyrec.jfr 'stack ~ /Requests!compute/ && !truncated' 'stack ~ /Requests!handle/'
     assert_none flyrec.jfr 'stack ~ /Requests!handle.*Requests!handle/'
     assert_most flyrec.jfr 'has("handleCheckout")' 'thread == "checkout"'
     assert_none flyrec.jfr 'has("handleCheckout") && thread == "search"'
