@@ -11,8 +11,6 @@
 
 #include <sys/wait.h>
 
-/* The kernel gives a process's start only to this. */
-
 LARGE_STATIC static char command_line[MAX_STRING_BYTES];
 static size_t command_line_size;
 

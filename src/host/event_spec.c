@@ -8,8 +8,6 @@
 
 #include <errno.h>
 
-/* No version of either struct will be larger, so a size past this was never set. */
-
 #define TYPE_BIT(name) (1U << FLYREC_TYPE_##name)
 #define INTEGERS_64 (TYPE_BIT(INT64) | TYPE_BIT(UINT64))
 #define INTEGERS                                                                               \

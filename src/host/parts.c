@@ -228,8 +228,6 @@ void parts_unlock(void)
         lock_release(locks[i]);
 }
 
-/* Once all locks were seen free in this process, the answer stays true. No thread takes one before
- * that check, so a lock that is taken here was inherited. */
 bool parts_locks_are_free(void)
 {
     size_t free_count = 0;
@@ -238,6 +236,8 @@ bool parts_locks_are_free(void)
     return free_count == lock_count;
 }
 
+/* Once all locks were seen free in this process, the answer stays true. No thread takes one before
+ * that check, so a lock that is taken here was inherited. */
 bool parts_locks_are_sound(void)
 {
     int pid = sys_pid();

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+/* No version of any of them will be larger, so a size past this was never set. */
 enum { MAX_STRUCT_BYTES = 4096 };
 
 /* False if `from` has a member that `to` lacks, and it is not zero. */

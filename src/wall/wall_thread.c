@@ -19,8 +19,6 @@
 #define FIRST_HORIZON_NS NS_PER_S
 #define LAST_HORIZON_NS (16 * NS_PER_S)
 
-/* Of the start that the kernel gives. */
-
 /* A thread whose turns are shorter waits for a processor mostly as it wakes. */
 #define SHORT_RUN_NS NS_PER_MS
 

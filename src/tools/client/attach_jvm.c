@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "proc/threads.h"
 #include "tools/cli/install_tree.h"
 #include "tools/client/proc_search.h"
 
@@ -28,10 +29,8 @@ static bool is_jvm(int pid)
 
 static bool catches_sigquit(int pid)
 {
-    char *line = proc_find_piece(pid, "status", '\n', "SigCgt:\t");
-    bool catches = line && strtoull(strchr(line, '\t'), NULL, 16) >> (SIGQUIT - 1) & 1;
-    free(line);
-    return catches;
+    uint64_t caught = thread_status_signals(pid, pid, "SigCgt:");
+    return caught != UINT64_MAX && caught >> (SIGQUIT - 1) & 1;
 }
 
 /* The first character of this counter says whether the JVM can be attached to. */

@@ -3,7 +3,5 @@
 
 #include <stdbool.h>
 
-/* The first piece that holds `part`, or NULL. The caller frees it. */
-char *proc_find_piece(int pid, const char *name, int separator, const char *part);
-
+/* Whether any piece holds `part`. */
 bool proc_mentions(int pid, const char *name, int separator, const char *part);

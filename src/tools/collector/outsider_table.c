@@ -98,7 +98,9 @@ struct outsider *outsiders_add_running(struct outsiders *outsiders, int pid, str
     if (!outsiders->is_open)
         open_engines(outsiders);
     int failure = engines_add(&outsiders->engines, pid);
-    if (process_read_stat_number(pid, STAT_START) != id.start) {
+    char stat[STAT_TEXT_SIZE];
+    process_read_stat(pid, stat);
+    if (process_stat_number(stat, STAT_START) != id.start) {
         perf_events_release(&outsiders->engines.perf, pid);
         error_format(error, ESRCH, false, "process %d has ended", pid);
         return NULL;
@@ -109,7 +111,7 @@ struct outsider *outsiders_add_running(struct outsiders *outsiders, int pid, str
         return NULL;
     }
     outsider->parent_pid = outsider->sampled.remote.relative_pid =
-        (int)process_read_stat_number(pid, STAT_PARENT);
+        (int)process_stat_number(stat, STAT_PARENT);
     outsider->events_failure = failure;
     return outsider;
 }
