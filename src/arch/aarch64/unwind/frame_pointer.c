@@ -17,7 +17,7 @@ static bool next_candidate(struct walker *walker, struct candidate *found)
     while ((found->slot += CFI_WORD) - walker->sp < MAX_SEARCHED_BYTES &&
            walker_read(walker, found->slot, &word)) {
         found->return_address = cpu_return_address(word);
-        if (word % INSTRUCTION_BYTES || word - walker->sp < MAX_FRAME_BYTES ||
+        if (word % INSTRUCTION_BYTES ||
             !walker->space->find_module(walker->space, found->return_address, &site, NULL) ||
             !walker_can_return_to(walker, found->return_address, false))
             continue;

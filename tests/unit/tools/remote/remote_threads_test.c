@@ -7,6 +7,7 @@
 #include "tools/remote/remote_code.h"
 #include "tools/remote/remote_threads.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/perf_event.h>
@@ -94,6 +95,40 @@ static void lose_main_thread(void)
     sys_call(SYS_exit, 0);
 }
 
+FRAME static void sleep_in_leaf(void)
+{
+    syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
+    KEEP_FRAME();
+}
+
+FRAME static void *unsigned_sleeper(void *unused)
+{
+    enum { SET_ENABLED_KEYS = 60, RETURN_ADDRESS_KEY = 1 };
+    sys_call(SYS_prctl, SET_ENABLED_KEYS, RETURN_ADDRESS_KEY, 0, 0, 0);
+    prctl(PR_SET_NAME, "sleeper");
+    board->ready++;
+    sleep_in_leaf();
+    KEEP_FRAME();
+    return unused;
+}
+
+/* A process's first thread usually has its stack so, below the last library. */
+static void sleep_just_below_code(void)
+{
+    Dl_info program;
+    dladdr((void *)sleep_in_leaf, &program);
+    const size_t size = 256 * KIB;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes,
+                          mmap((char *)program.dli_fbase - size, size, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+                          size);
+    pthread_t thread;
+    pthread_create(&thread, &attributes, unsigned_sleeper, NULL);
+    pthread_join(thread, NULL);
+}
+
 static void drop_privileges(void)
 {
     if (setuid(NOBODY) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0)
@@ -164,6 +199,13 @@ static void the_main_thread_may_have_ended(UNUSED void **state)
     AWAIT(strstr(print("\"poller\"", NULL), "at epoll_pwait(") &&
           strstr(buffer_text(&call.reply), "TERMINATED"));
     assert_whole("\tat poll_here(", "\tat poller(");
+}
+
+static void a_return_address_may_lie_near_the_stack(UNUSED void **state)
+{
+    start_child(sleep_just_below_code, 1);
+    AWAIT(strstr(print("\"sleeper\"", NULL), "(in the kernel)\n\tat syscall("));
+    assert_whole("\tat sleep_in_leaf(", "\tat unsigned_sleeper(");
 }
 
 static void root_walks_a_worker_with_the_workers_file_rights(UNUSED void **state)
@@ -305,6 +347,7 @@ int main(void)
         cmocka_unit_test_teardown(without_perf_a_running_thread_shows_its_next_sample, end_child),
         cmocka_unit_test_teardown(no_call_is_ever_interrupted, end_child),
         cmocka_unit_test_teardown(the_main_thread_may_have_ended, end_child),
+        cmocka_unit_test_teardown(a_return_address_may_lie_near_the_stack, end_child),
         cmocka_unit_test_teardown(root_walks_a_worker_with_the_workers_file_rights, end_child),
         cmocka_unit_test_teardown(generated_code_is_named_and_walked_through, end_child),
         cmocka_unit_test_teardown(a_refusal_names_the_cause_and_the_remedy, end_child),
