@@ -52,6 +52,11 @@ survive_kills() {
     assert_all flyrec.jfr 'type == "jdk.ThreadSleep"' '!truncated'
 }
 
+@test "a signal handler that flyrec passes on to keeps its frames" {
+    record --cpu 4ms -- "$PROGRAMS/signals" roomy_handler
+    assert_most flyrec.jfr 'sample && has("roomy_handler")' 'has("work;work_with_much_stack")'
+}
+
 @test "a running program is recorded from outside" {
     start_target "$WATCHED" family
     start_attach --cpu 4ms --children

@@ -325,10 +325,14 @@ static void show_stack(void)
 static void tiny_stack(void)
 {
     show_stack();
-    char *guard = mmap(NULL, 8192, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    REQUIRE(mprotect(guard + 4096, 4096, PROT_READ | PROT_WRITE) == 0);
-    SHOW(sigaltstack(&(stack_t){ guard + 4096, 0, 100 }, NULL));
-    SHOW(sigaltstack(&(stack_t){ guard + 4096, 0, 2048 }, NULL));
+    size_t page = (size_t)getpagesize();
+    char *room = (char *)mmap(NULL, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + page;
+    REQUIRE(mprotect(room, 2 * page, PROT_READ | PROT_WRITE) == 0);
+    SHOW(sigaltstack(&(stack_t){ room, 0, 100 }, NULL));
+    /* The least that the kernel takes. */
+    size_t size = 2048;
+    while (sigaltstack(&(stack_t){ room, 0, size }, NULL))
+        REQUIRE((size += 1024) <= 2 * page);
     show_stack();
     work(NULL);
     SHOW(sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL));

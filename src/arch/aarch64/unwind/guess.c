@@ -189,8 +189,7 @@ bool walker_step_by_guess(struct walker *walker, const struct module_site *site)
         (is_sigreturn(walker, walker->pc) ||
          (walker->interrupted && is_sigreturn(walker, walker->pc - INSTRUCTION_BYTES)))) {
         /* No call comes before the trampoline, so its frame is to have the trampoline's name. */
-        raw_frame *frame = &walker->out[walker->count - 1];
-        *frame = (*frame + !walker->interrupted) | FRAME_INTERRUPTED;
+        walker->out[walker->count - 1] += !walker->interrupted;
         return walker_step(walker, &rule);
     }
     if (!walker->interrupted && returns_to_root(walker, site)) {

@@ -52,6 +52,7 @@ static bool is_frame_of(raw_frame frame, uintptr_t pc, enum handicap handicap)
     const struct module_info *module = remote_space_module(&remote, frame_module(frame));
     uintptr_t address =
         (module ? module->load_bias : 0) + frame_address(frame) + !(frame & FRAME_INTERRUPTED);
+    address &= ~(uintptr_t)3; /* The signal trampoline's frame has its first address. */
     /* Without the link register, it may be another call in the same function. */
     return handicap == ONLY_PC_AND_SP ? address - pc + LONGEST_FUNCTION < 2 * LONGEST_FUNCTION
                                       : address == pc;
