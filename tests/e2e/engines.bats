@@ -48,6 +48,16 @@ require_perf() {
     assert_holds "$(said switch)" 'engine=timer period=10ms'
 }
 
+# bats test_tags=unsanitized
+@test "the kernel's frames follow a change of the period" {
+    ((EUID == 0)) || skip 'needs root'
+    local frames=jdk.CPUTimeSample#kernelFrames=true
+    record_linked slow "$frames jdk.CPUTimeSample#throttle=10s" keeper spin:1500 \
+        "JFR.start filename=fine.jfr $frames jdk.CPUTimeSample#throttle=2ms" half-system:1500
+    judge fine.jfr
+    assert_some fine.jfr 'sample && has("half_system") && has("vfs_read")'
+}
+
 @test "a fine period goes on across an exec" {
     assert_near "$(cpu_ms "$SHARED/exec.jfr" 'has("spin")')" 400 10
 }

@@ -71,6 +71,20 @@ move_to_odd_path() {
 }
 
 # bats test_tags=unsanitized
+@test "a system's archive is taken anew when it changes, although its date is older" {
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.22)' 'project(own C)' \
+        "include(\"$BATS_TEST_DIRNAME/../../cmake/Archives.cmake\")" \
+        'flyrec_renamed_archive(OWN own RENAME old=renamed)' >CMakeLists.txt
+    for name in first second; do
+        cc -c -x c -o own.o - <<<"int old, $name;"
+        ar rcs libown.a own.o
+        touch --date 2001-01-01 libown.a
+        cmake -B build -DOWN_SYSTEM_ARCHIVE="$PWD/libown.a"
+        assert_holds "$(nm build/libown-flyrec.a)" renamed $name
+    done
+}
+
+# bats test_tags=unsanitized
 @test "the public ABI is the recorded one" {
     [[ $(readelf --sections "$LIBRARY") == *.debug_info* ]] || skip 'built without debug information'
     "$BATS_TEST_DIRNAME/../../scripts/abi" check "$LIBRARY"
