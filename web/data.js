@@ -1,18 +1,5 @@
 // Unpacks what src/tools/analysis/report/data.c wrote. Times are nanoseconds from the recording's start.
 
-const WAITS = new Map(Object.entries({
-  'jdk.JavaMonitorEnter': 'lock',
-  'jdk.JavaMonitorWait': 'idle',
-  'jdk.ThreadPark': 'idle',
-  'jdk.ThreadSleep': 'idle',
-  'jdk.FileRead': 'io',
-  'jdk.FileWrite': 'io',
-  'jdk.FileForce': 'io',
-  'jdk.SocketRead': 'io',
-  'jdk.SocketWrite': 'io',
-  'flyrec.SocketConnect': 'io',
-}));
-
 const FRAME_KINDS = 8;
 const [HIDDEN, HIDES_CALLERS] = [0, 2]; // Of enum frame_showing.
 const KINDS = ['interpreted', 'jit', 'inlined', 'native', 'native', 'kernel'];
@@ -70,7 +57,6 @@ function readRows(columns, type) {
   }
   return {
     ...type,
-    wait: WAITS.get(type.name.replace(/^com\.oracle\./, '')),
     start,
     thread: columns.read(new Int32Array(type.length)),
     node: columns.read(new Int32Array(type.length)),

@@ -1,5 +1,6 @@
 #include "control/commands.h"
 
+#include "base/text.h"
 #include "spool/log.h"
 #include "subject/subject.h"
 
@@ -68,14 +69,12 @@ static void show_sampler(struct call *call)
         call_line(call, "CPU sampler: off");
         return;
     }
-    const char *own_engine = status.uses_perf ? "perf" : "timer";
-    call_line(call, "CPU sampler: engine=%s period=%s",
-              status.outside_engine ? status.outside_engine : own_engine,
+    call_line(call, "CPU sampler: engine=%s period=%s", status.engine,
               timespan_format(status.real_period_ns, "", real));
     if (status.perf_failure)
         call_line(call, " %s is below the kernel's tick, and %s have no perf event: %s",
                   timespan_format(status.period_ns, "", wanted),
-                  status.uses_perf ? "some threads" : "the threads",
+                  text_equal(status.engine, "perf") ? "some threads" : "the threads",
                   error_describe(-status.perf_failure));
 }
 

@@ -322,14 +322,15 @@ void sampler_scan(int tasks, thread_listener *listener)
 struct sampler_status sampler_status(void)
 {
     lock_acquire(&sampler.lock);
+    bool uses_perf = perf_engine_is_in_use();
     struct sampler_status status = {
         .period_ns = sampler.period_ns,
         .real_period_ns = sampler.period_ns,
-        .uses_perf = perf_engine_is_in_use(),
+        .engine = uses_perf ? "perf" : "timer",
         .perf_failure = perf_engine_failure(),
     };
     lock_release(&sampler.lock);
-    if (status.period_ns && !status.uses_perf)
+    if (status.period_ns && !uses_perf)
         status.real_period_ns = MAX(status.period_ns, jiffy_ns());
     return status;
 }

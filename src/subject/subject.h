@@ -19,9 +19,8 @@ struct subject;
 struct sampler_status {
     uint64_t period_ns;      /* As it was set; 0 if it is off. */
     uint64_t real_period_ns; /* Between two samples of a running thread. */
-    bool uses_perf;
-    int perf_failure;           /* Why it does not although it should, as a negative errno. */
-    const char *outside_engine; /* "perf", "ptrace" or "none"; NULL if it samples itself. */
+    const char *engine;      /* "timer" or "perf"; from outside "perf", "ptrace" or "none". */
+    int perf_failure;        /* Why a thread has no perf event, as a negative errno; or 0. */
 };
 
 /* An event that is registered in the process. */

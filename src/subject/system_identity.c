@@ -70,17 +70,14 @@ void system_emit_process(struct subject *subject)
     char executable[PATH_MAX] = "";
     sys_call(SYS_readlinkat, AT_FDCWD, subject_proc_path(subject, "exe", path), executable,
              sizeof executable - 1);
-    char stat[STAT_TEXT_SIZE];
-    if (!process_read_stat(subject->pid, stat) && subject->pid)
-        return;
     const struct spool *spool = subject->owner->spool(subject);
     struct buffer text = { 0 };
     if (!command_line_read(&text, subject->pid, subject_proc_path(subject, "cmdline", path)))
         buffer_clear(&text);
     struct process_information process = {
         .pid = subject->own_pid,
-        .parentPid =
-            subject->pid ? (int64_t)process_stat_number(stat, STAT_PARENT) : sys_call(SYS_getppid),
+        .parentPid = subject->pid ? (int64_t)process_read_stat_number(subject->pid, STAT_PARENT)
+                                  : sys_call(SYS_getppid),
         .executable = executable,
         .commandLine = { buffer_text(&text), text.size },
         .processStartTime = spool ? spool_process_start_ms(spool) : 0,

@@ -64,6 +64,13 @@ static bool read_blob(uintptr_t address, uintptr_t limit, struct vm_blob *blob)
     return address + header_size <= blob->code && blob->code_end <= blob->end && blob->end <= limit;
 }
 
+bool code_cache_read_block(uintptr_t heap, uintptr_t block, struct vm_blob *blob)
+{
+    uintptr_t high = vm_get(heap + hotspot.heap.memory.offset, hotspot.heap.high);
+    return vm_get(block, hotspot.heap.block_is_used) &&
+           read_blob(block + hotspot.heap.block_header_size, high, blob);
+}
+
 size_t code_cache_heap_count(void)
 {
     return vm_get(memory_word(hotspot.statics.heaps), hotspot.array.length);
@@ -84,8 +91,7 @@ bool code_cache_find(uintptr_t pc, struct vm_blob *blob)
         if (pc < low || pc >= high)
             continue;
         uintptr_t block = find_block(heap, low, pc);
-        return block && vm_get(block, hotspot.heap.block_is_used) &&
-               read_blob(block + hotspot.heap.block_header_size, high, blob) && pc >= blob->code &&
+        return block && code_cache_read_block(heap, block, blob) && pc >= blob->code &&
                pc < blob->code_end;
     }
     return false;

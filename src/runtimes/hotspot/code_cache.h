@@ -19,6 +19,9 @@ SIGNAL_SAFE bool code_cache_contains(uintptr_t address);
 SIGNAL_SAFE size_t code_cache_heap_count(void);
 SIGNAL_SAFE uintptr_t code_cache_heap(size_t index);
 
+/* False if that block of the heap is free, or holds no whole blob. */
+SIGNAL_SAFE bool code_cache_read_block(uintptr_t heap, uintptr_t block, struct vm_blob *blob);
+
 /* Finds the blob whose instructions include this address. */
 SIGNAL_SAFE bool code_cache_find(uintptr_t pc, struct vm_blob *blob);
 

@@ -70,17 +70,6 @@ static bool list_blob(struct mirror *mirror, const struct vm_blob *blob)
     return code_list(&own_registry, &spec, &(struct error){ 0 }) == 0;
 }
 
-static bool blob_in_block(uintptr_t block, uintptr_t high, struct vm_blob *blob)
-{
-    uintptr_t address = block + hotspot.heap.block_header_size;
-    if (address + hotspot.blob.common_size > high)
-        return false;
-    uintptr_t code = hotspot.blob.code_begin.size
-                         ? vm_get(address, hotspot.blob.code_begin)
-                         : address + vm_get(address, hotspot.blob.code_offset);
-    return code_cache_find(code, blob) && blob->address == address;
-}
-
 /* A block starts at each segment whose byte in the map is 0. */
 static void list_heap(struct mirror *mirror, uintptr_t heap)
 {
@@ -93,7 +82,8 @@ static void list_heap(struct mirror *mirror, uintptr_t heap)
     for (uintptr_t block = low; block < high && map < map_end; block += segment, map++) {
         struct vm_blob blob;
         if (block >= listed && !vm_get(map, (struct vm_field){ 0, 1 }) &&
-            blob_in_block(block, high, &blob) && list_blob(mirror, &blob)) {
+            code_cache_read_block(heap, block, &blob) && blob.code < blob.code_end &&
+            list_blob(mirror, &blob)) {
             code_unlist(&own_registry, listed, blob.code);
             listed = blob.code_end;
         }

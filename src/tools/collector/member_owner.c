@@ -66,12 +66,12 @@ static struct sampler_status sampler_status(struct subject *subject)
     uint64_t period_ns =
         subject->sample_period_ns ? MAX(subject->sample_period_ns, SHORTEST_PERIOD_NS) : 0;
     if (member_of(subject)->is_outside)
-        return (struct sampler_status){ period_ns, period_ns,
-                                        .outside_engine = member_of(subject)->engine };
+        return (struct sampler_status){ period_ns, period_ns, member_of(subject)->engine, 0 };
     int state =
         period_ns && period_ns < jiffy_ns() ? member_control(member_of(subject))->perf_state : 0;
     uint64_t real_ns = period_ns && state <= 0 ? MAX(period_ns, jiffy_ns()) : period_ns;
-    return (struct sampler_status){ period_ns, real_ns, state > 0, MIN(state, 0), NULL };
+    return (struct sampler_status){ period_ns, real_ns, state > 0 ? "perf" : "timer",
+                                    MIN(state, 0) };
 }
 
 static uint64_t recorder_cpu_ns(UNUSED struct subject *subject)

@@ -182,11 +182,13 @@ static bool make_types(struct jfr_schema *schema)
     return !jfr_types_make(&schema->chunk.types, root, NULL) && jfr_copy_prepare(&schema->copy);
 }
 
-static bool add_types(struct jfr_schema *schema, const struct jfr_types *types)
+static bool add_types(struct jfr_schema *schema, const struct jfr_types *types, bool *has_namesakes)
 {
     struct addition addition = { schema, .types = types };
+    size_t known = schema->numbers.count;
     for (const struct jfr_type *type = types->all; type < types->all + types->count; type++) {
         struct dict_entry *entry = dict_intern(&schema->numbers, type->name, strlen(type->name));
+        *has_namesakes |= entry && entry->value > known;
         if (entry && !entry->value) {
             entry->value = schema->numbers.count;
             buffer_add(&schema->classes, &(struct jfr_element){ 0 }, sizeof(struct jfr_element));
@@ -205,10 +207,11 @@ static bool add_types(struct jfr_schema *schema, const struct jfr_types *types)
 
 bool jfr_schema_add(struct jfr_schema *schema, const struct jfr_types *types)
 {
-    size_t known = schema->numbers.count;
-    /* Of two new types with one name, the later becomes the model. The other's fields come after.
-     */
-    return add_types(schema, types) && (schema->numbers.count == known || add_types(schema, types));
+    /* Of two new types with one name, the later is the model. A second pass adds the other's
+     * fields. */
+    bool has_namesakes = false;
+    return add_types(schema, types, &has_namesakes) &&
+           (!has_namesakes || add_types(schema, types, &has_namesakes));
 }
 
 void jfr_schema_free(struct jfr_schema *schema)

@@ -38,9 +38,16 @@ static const struct {
     { "datadog.HeapLiveObject", "size", "weight" },
 };
 
+#define OLD_PREFIX "com.oracle."
+
+const char *jdk_present_name(const char *name)
+{
+    return name + (text_starts_with(name, OLD_PREFIX) ? strlen(OLD_PREFIX) : 0);
+}
+
 const struct jfr_type *jdk_type_named(const struct jfr_chunk *chunk, const char *name)
 {
-    char old_name[64] = "com.oracle.";
+    char old_name[64] = OLD_PREFIX;
     text_append(old_name, sizeof old_name, name);
     const struct jfr_type *type = jfr_type_named(&chunk->types, name);
     return type ? type : jfr_type_named(&chunk->types, old_name);

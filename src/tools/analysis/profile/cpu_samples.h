@@ -74,6 +74,9 @@ const struct jfr_field *thread_field_of(const struct jfr_type *type);
 /* Also finds a type of the JDK's under the prefix that it had in JDK 9 and 10. */
 const struct jfr_type *jdk_type_named(const struct jfr_chunk *chunk, const char *name);
 
+/* A type's name without that prefix. */
+const char *jdk_present_name(const char *name);
+
 /* A time, size or count. One below zero means "not available", and gives zero. */
 uint64_t amount_of(struct jfr_value event, const struct jfr_field *field);
 

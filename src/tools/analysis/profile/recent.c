@@ -1,21 +1,13 @@
 #include "tools/analysis/profile/recent.h"
 
+#include "base/text.h"
 #include "tools/analysis/profile/stacks.h"
+#include "tools/analysis/profile/wait_events.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-/* clang-format off */
-static const struct { const char *events, *word; } waits[] = {
-    { "jdk.JavaMonitorEnter", "lock" },
-    { "jdk.JavaMonitorWait,jdk.ThreadPark", "wait" },
-    { "jdk.ThreadSleep", "sleep" },
-    { "jdk.FileRead,jdk.FileWrite,jdk.FileForce", "file" },
-    { "jdk.SocketRead,jdk.SocketWrite,flyrec.SocketConnect", "socket" },
-};
-/* clang-format on */
 
 static bool add(struct recent *recent, enum ranking ranking, struct buffer *name,
                 const struct weight *weight)
@@ -81,6 +73,25 @@ static int add_events(struct recent *recent, struct input *input, const struct s
     return failure;
 }
 
+/* One reading for each word. */
+static int add_waits(struct recent *recent, struct input *input, struct selection selection,
+                     struct error *error)
+{
+    int failure = 0;
+    for (const struct wait_event *each = wait_events; each->name && !failure;) {
+        const char *word = each->word;
+        char names[256] = "";
+        for (; each->name && text_equal(each->word, word); each++) {
+            text_append(names, sizeof names, *names ? "," : "");
+            text_append(names, sizeof names, each->name);
+        }
+        selection.events = names;
+        selection.keeps_ongoing = true;
+        failure = add_events(recent, input, &selection, word, error);
+    }
+    return failure;
+}
+
 static int most_time_first(const void *a, const void *b)
 {
     const struct ranked *left = a;
@@ -99,11 +110,8 @@ int recent_take(struct recent *recent, struct input *input, unsigned seconds, st
     int failure = selection_prepare(&selection, input, error);
     if (!failure)
         failure = add_events(recent, input, &selection, NULL, error);
-    selection.keeps_ongoing = true;
-    for (size_t i = 0; i < COUNT_OF(waits) && !failure; i++) {
-        selection.events = waits[i].events;
-        failure = add_events(recent, input, &selection, waits[i].word, error);
-    }
+    if (!failure)
+        failure = add_waits(recent, input, selection, error);
     recent->window_ns = (uint64_t)(selection.last_ns - MAX(selection.begin_ns, selection.first_ns));
     selection_free(&selection);
     for (struct buffer *list = recent->rankings; list < recent->rankings + RANKINGS; list++)

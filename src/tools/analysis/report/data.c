@@ -10,6 +10,7 @@
 #include "tools/analysis/profile/frame_roles.h"
 #include "tools/analysis/profile/short_name.h"
 #include "tools/analysis/profile/shown_frames.h"
+#include "tools/analysis/profile/wait_events.h"
 #include "tools/analysis/report/parts.h"
 #include "tools/analysis/text/escape.h"
 
@@ -147,10 +148,19 @@ static void add_functions(struct buffer *out, const struct report *report)
     buffer_free(&lasting);
 }
 
+/* The page has one colour for each of these. */
+static const char *wait_class(enum wait_kind kind)
+{
+    return kind == WAIT_LOCK ? "lock" : kind == WAIT_IDLE || kind == WAIT_SLEEP ? "idle" : "io";
+}
+
 static void add_type(struct buffer *out, const struct report_type *type)
 {
     add_string(out, "{\"name\":", type->name);
     add_string(out, ",\"label\":", type->label);
+    const struct wait_event *wait = wait_event_named(type->name);
+    if (wait)
+        add_string(out, ",\"wait\":", wait_class(wait->kind));
     buffer_printf(out, ",\"isWall\":%d,\"isDerived\":%d", type->is_wall, type->is_derived);
     buffer_printf(out,
                   ",\"inBaseline\":%d,\"isCpu\":%d,\"isSample\":%d,\"isEstimated\":%d"

@@ -79,12 +79,6 @@ void report_add_fields(struct buffer *out, struct jfr_value event)
     buffer_free(&scratch);
 }
 
-static const char *short_name(const struct jfr_type *type)
-{
-    const char *old_prefix = "com.oracle."; /* Of JDK 9 and 10. */
-    return type->name + (text_starts_with(type->name, old_prefix) ? strlen(old_prefix) : 0);
-}
-
 bool report_is_fact(const struct jfr_type *type)
 {
     static const char *const names[] = {
@@ -93,7 +87,7 @@ bool report_is_fact(const struct jfr_type *type)
         "jdk.CPULoad",       "jdk.ResidentSetSize", "jdk.DataLoss",        "jdk.CPUTimeSamplesLost",
     };
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (text_equal(short_name(type), names[i]))
+        if (text_equal(jdk_present_name(type->name), names[i]))
             return true;
     return false;
 }
@@ -120,7 +114,7 @@ static bool has_problem(struct jfr_value module)
 
 static bool keep_event(struct report_facts *facts, struct jfr_value event)
 {
-    const char *name = short_name(event.type);
+    const char *name = jdk_present_name(event.type->name);
     struct buffer json = { 0 };
     buffer_printf(&json, "[\"%s\",", name);
     report_add_fields(&json, event);
@@ -160,7 +154,7 @@ static bool add_gauge_value(struct gauge *gauge, struct gauge_value value)
 bool report_note_fact(struct report_facts *facts, struct jfr_value event, int64_t process,
                       int64_t start_ns)
 {
-    const char *name = short_name(event.type);
+    const char *name = jdk_present_name(event.type->name);
     struct gauge_value value = { start_ns, process, .amounts = { 0 } };
     if (text_equal(name, "jdk.CPULoad")) {
         value.amounts[0] = share_of(event, "jvmUser") + share_of(event, "jvmSystem");

@@ -1,7 +1,6 @@
 #include "tools/analysis/rewrite/excerpt.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "settings/setting.h"
 #include "tools/analysis/lines/chunk_modules.h"
 #include "tools/analysis/rewrite/stack_trimmer.h"
@@ -35,6 +34,7 @@ static const char *const lists[] = { LIVE_SET_EVENT };
 
 struct type_plan {
     enum need need;
+    bool is_of_one_process;
     const struct jfr_field *span; /* Of a wall-clock sample. */
 };
 
@@ -43,12 +43,15 @@ struct sieve {
     struct type_plan *plans; /* By type index. */
 };
 
-static void plan_need(struct sieve *sieve, const char *const *names, size_t count, enum need need)
+static void plan_need(struct sieve *sieve, const char *const *names, size_t count, enum need need,
+                      bool is_of_one_process)
 {
     for (size_t i = 0; i < count; i++) {
         const struct jfr_type *type = jdk_type_named(sieve->selector.chunk, names[i]);
-        if (type)
+        if (type) {
             sieve->plans[type->index].need = need;
+            sieve->plans[type->index].is_of_one_process = is_of_one_process;
+        }
     }
 }
 
@@ -65,25 +68,23 @@ static bool sieve_open(struct sieve *sieve, const struct selection *selection,
     struct sampling sampling = sampling_of(&job->chunk);
     for (uint32_t i = 0; i < types->count; i++)
         sieve->plans[i].span = scale_of(&sampling, &types->all[i]).span;
-    plan_need(sieve, facts, COUNT_OF(facts), NEEDED_ALWAYS);
-    plan_need(sieve, losses, COUNT_OF(losses), NEEDED_IN_TIME);
-    plan_need(sieve, endings, COUNT_OF(endings), NEEDED_UNTIL_END);
+    plan_need(sieve, facts, COUNT_OF(facts), NEEDED_ALWAYS, false);
+    plan_need(sieve, losses, COUNT_OF(losses), NEEDED_IN_TIME, false);
+    plan_need(sieve, endings, COUNT_OF(endings), NEEDED_UNTIL_END, true);
     const struct jfr_type *block = jfr_type_named(types, LIVE_BLOCK_EVENT);
     if (block && sieve->selector.types[block->index].is_selected)
-        plan_need(sieve, lists, COUNT_OF(lists), NEEDED_IN_TIME);
+        plan_need(sieve, lists, COUNT_OF(lists), NEEDED_IN_TIME, true);
     return true;
 }
 
 /* Settings, modules and the machine's facts may have been written once for all processes. */
-static bool is_of_other_process(struct selector *selector, struct jfr_value event)
+static bool is_of_other_process(struct sieve *sieve, struct jfr_value event)
 {
+    struct selector *selector = &sieve->selector;
     const struct jfr_field *pid = jfr_field_named(event.type, "pid");
     if (pid)
         return !map_get(&selector->pids, (uint64_t)jfr_integer(jfr_get(event, pid)));
-    return (text_equal(event.type->name, "flyrec.Crash") ||
-            text_equal(event.type->name, "flyrec.ProcessEnd") ||
-            text_equal(event.type->name, "flyrec.Exit") ||
-            text_equal(event.type->name, LIVE_SET_EVENT)) &&
+    return sieve->plans[event.type->index].is_of_one_process &&
            !selector_has_process(selector, event);
 }
 
@@ -92,7 +93,7 @@ static bool is_selected(struct sieve *sieve, struct jfr_value event)
     struct selector *selector = &sieve->selector;
     /* A parent tells of its child's end, and would bring that child in. */
     if (selector->selection->process && sieve->plans[event.type->index].need == NEEDED_UNTIL_END &&
-        is_of_other_process(selector, event))
+        is_of_other_process(sieve, event))
         return false;
     uint64_t span_ns = amount_of(event, sieve->plans[event.type->index].span);
     if (!span_ns)
@@ -107,7 +108,7 @@ static bool is_needed(struct sieve *sieve, struct jfr_value event)
     const struct selection *selection = sieve->selector.selection;
     if (need == NEEDED_IF_SELECTED)
         return false;
-    if (selection->process && is_of_other_process(&sieve->selector, event))
+    if (selection->process && is_of_other_process(sieve, event))
         return false;
     const struct jfr_field *born = jfr_field_named(event.type, "processStartTime");
     if (born)

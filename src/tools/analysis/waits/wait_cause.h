@@ -2,20 +2,7 @@
 #pragma once
 
 #include "tools/analysis/profile/stacks.h"
-
-enum wait_kind {
-    WAIT_LOCK,
-    WAIT_DISK,
-    WAIT_NETWORK,
-    WAIT_RUN_QUEUE,
-    WAIT_THROTTLED,
-    WAIT_STOPPED,
-    WAIT_SLEEP,
-    WAIT_OTHER,
-    WAIT_IDLE,
-    WAIT_NONE, /* The thread ran. */
-    WAIT_KINDS,
-};
+#include "tools/analysis/profile/wait_events.h"
 
 extern const char *const wait_kind_names[WAIT_KINDS];
 

@@ -4,23 +4,6 @@
 #include "base/text.h"
 #include "base/units.h"
 
-static const struct {
-    const char *name;
-    enum wait_kind kind;
-    const char *like_call;
-} wait_events[] = {
-    { "jdk.JavaMonitorEnter", WAIT_LOCK, "futex" },
-    { "jdk.JavaMonitorWait", WAIT_IDLE, "futex" },
-    { "jdk.ThreadPark", WAIT_IDLE, "futex" },
-    { "jdk.ThreadSleep", WAIT_SLEEP, "nanosleep" },
-    { "jdk.FileRead", WAIT_OTHER, "read" },
-    { "jdk.FileWrite", WAIT_OTHER, "write" },
-    { "jdk.FileForce", WAIT_DISK, "fsync" },
-    { "jdk.SocketRead", WAIT_NETWORK, "recv" },
-    { "jdk.SocketWrite", WAIT_NETWORK, "send" },
-    { "flyrec.SocketConnect", WAIT_NETWORK, "connect" },
-};
-
 static struct wait_source *add_source(struct wait_sources *sources, const struct selector *selector,
                                       const struct jfr_type *type, enum source_role role)
 {
@@ -61,12 +44,12 @@ bool wait_sources_find(struct wait_sources *sources, const struct selector *sele
     if (!add_source(sources, selector, sampling->wall, SOURCE_WALL))
         add_source(sources, selector, jfr_type_named(&chunk->types, "profiler.WallClockSample"),
                    SOURCE_WALL);
-    for (size_t i = 0; i < COUNT_OF(wait_events); i++) {
+    for (const struct wait_event *each = wait_events; each->name; each++) {
         struct wait_source *source =
-            add_source(sources, selector, jdk_type_named(chunk, wait_events[i].name), SOURCE_EVENT);
+            add_source(sources, selector, jdk_type_named(chunk, each->name), SOURCE_EVENT);
         if (source) {
-            source->kind = wait_events[i].kind;
-            source->like_call = wait_events[i].like_call;
+            source->kind = each->kind;
+            source->like_call = each->like_call;
         }
     }
     return true;

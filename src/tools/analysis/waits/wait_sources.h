@@ -12,7 +12,7 @@ struct wait_source {
 
     /* Of wait events. */
     enum wait_kind kind;
-    const char *like_call; /* A system call that waits in the same way. */
+    const char *like_call;
     uint64_t threshold_ns;
     bool is_throttled;
 };
