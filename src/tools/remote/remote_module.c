@@ -136,12 +136,15 @@ void remote_module_open(struct remote_module *module, int pid, int relative_pid,
         namer_module_close(&opened);
 }
 
-bool remote_module_has_code_at(const struct remote_module *module, uintptr_t address)
+bool remote_module_has_code_at(const struct remote_module *module, const struct mapped_file *code,
+                               uintptr_t address)
 {
     for (size_t i = 0; module->info && i < module->image.segment_count; i++) {
         const Elf64_Phdr *segment = &module->image.segments[i];
+        uintptr_t start = module->info->load_bias + segment->p_vaddr;
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
-            address - module->info->load_bias - segment->p_vaddr < segment->p_memsz)
+            address - start < segment->p_memsz &&
+            start - segment->p_offset == code->start - code->offset)
             return true;
     }
     return false;

@@ -25,7 +25,9 @@ void remote_module_read(struct remote_module *module, int pid, const struct mapp
 void remote_module_open(struct remote_module *module, int pid, int relative_pid,
                         const struct mapped_file *code, struct table_cache *cache);
 
-bool remote_module_has_code_at(const struct remote_module *module, uintptr_t address);
+/* Whether it has there the very bytes of its file that the mapping has. */
+bool remote_module_has_code_at(const struct remote_module *module, const struct mapped_file *code,
+                               uintptr_t address);
 
 /* Its id in the spool's log, where it is entered if need be. */
 unsigned remote_module_spool_id(struct remote_module *module, struct spool *spool);

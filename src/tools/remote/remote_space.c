@@ -83,8 +83,8 @@ static struct remote_module *module_from(struct remote_space *remote,
     return module;
 }
 
-/* A file may be mapped from its start more than once, as when lld packs a small one's segments into
- * one page. The mapping that counts is the one that puts code at the address. */
+/* A file may be mapped from its start more than once, as when lld begins its code in the first
+ * page. The mapping that counts is the one that puts code at the address. */
 static struct remote_module *module_in_memory(struct remote_space *remote,
                                               const struct mappings *mappings, uintptr_t address)
 {
@@ -94,7 +94,7 @@ static struct remote_module *module_in_memory(struct remote_space *remote,
         if (all[at].offset || all[at].inode != code->inode || all[at].path != code->path)
             continue;
         struct remote_module *module = module_from(remote, &all[at], code);
-        if (module && remote_module_has_code_at(module, address))
+        if (module && remote_module_has_code_at(module, code, address))
             return module;
     }
     return NULL;
@@ -114,7 +114,7 @@ static struct remote_module *followed_module(struct remote_space *remote,
         struct remote_module *each = &MODULES(remote)[i];
         if (each->is_gone || !is_mapped_by(each, code))
             continue;
-        if (remote_module_has_code_at(each, address))
+        if (remote_module_has_code_at(each, code, address))
             return each;
         was_tried = true;
     }
@@ -124,7 +124,7 @@ static struct remote_module *followed_module(struct remote_space *remote,
     remote_module_open(module, remote->pid, remote->relative_pid, code, remote->shared);
     finish_module(remote, module, code);
     if (module->info)
-        return remote_module_has_code_at(module, address) ? module : NULL;
+        return remote_module_has_code_at(module, code, address) ? module : NULL;
     struct mappings now = { 0 };
     module = mappings_read(&now, remote->pid) ? module_in_memory(remote, &now, address) : NULL;
     mappings_free(&now);
