@@ -31,7 +31,12 @@ SIGNAL_SAFE uintptr_t registers_return_at_entry(const void *ucontext);
 SIGNAL_SAFE uintptr_t registers_context_of_signal_frame(uintptr_t sp);
 
 /* What had brought the thread into the kernel when it got a signal. */
-enum kernel_return { RETURN_FROM_INTERRUPT, RETURN_FROM_CALL, RETURN_FROM_FAULT };
+enum kernel_return {
+    RETURN_FROM_INTERRUPT,
+    RETURN_FROM_CALL,
+    RETURN_FROM_FAULT,
+    RETURN_FROM_FAULT_OR_INTERRUPT
+};
 SIGNAL_SAFE enum kernel_return registers_kernel_return(const void *ucontext);
 
 /* For perf's sample_regs_user. A sample then has the two in this order. */

@@ -48,11 +48,11 @@ static void sink(struct evaluation *run, unsigned count)
 
 static uint64_t value_of_register(struct evaluation *run, uint64_t number)
 {
-    uintptr_t value;
-    return number < CFI_REGISTERS &&
-                   run->frame->read_register(run->frame->context, (unsigned)number, &value)
-               ? value
-               : cfi_fail(&run->in);
+    uintptr_t value = cpu_constant_register(number);
+    bool is_known =
+        value || (number < CFI_REGISTERS &&
+                  run->frame->read_register(run->frame->context, (unsigned)number, &value));
+    return is_known ? value : cfi_fail(&run->in);
 }
 
 static uint64_t load(struct evaluation *run, uint64_t address, unsigned size)

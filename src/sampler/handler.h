@@ -18,6 +18,7 @@ struct sampled_thread {
     _Atomic int perf_fd;
     void *perf_page;
     _Atomic uintptr_t kernel_ring; /* See sampler/kernel_stacks.c. */
+    uint64_t kernel_head;          /* Of that ring, at the last sample. */
     _Atomic uint64_t period_ns;
     _Atomic uint64_t accounted_ns; /* Samples stand for the thread's CPU clock up to here. */
     _Atomic bool takes_balance;    /* Its first sample weighs balance_ns, not a period. */

@@ -42,6 +42,7 @@ SIGNAL_SAFE static void start_event(void *thread)
     int fd = own_perf_open(&attributes, sampled->tid);
     long ring =
         fd < 0 ? fd : sys_map_apart(sys_page_bytes() + ring_bytes(), PROT_READ, MAP_SHARED, fd);
+    sampled->kernel_head = 0;
     if (sys_failed(ring))
         failure = ring == -ESRCH ? 0 : (int)ring;
     else
@@ -103,13 +104,20 @@ static uint64_t word_at(const struct perf_event_mmap_page *page, uint64_t positi
 
 /* A record is its header, the chain's length, a mark, the frames, an ABI, the sp and the pc. */
 static uint32_t search(const struct perf_event_mmap_page *page, const struct registers *start,
-                       unsigned most_records, raw_frame frames[MAX_KERNEL_FRAMES])
+                       enum kernel_return from, uint64_t *last_head,
+                       raw_frame frames[MAX_KERNEL_FRAMES])
 {
     enum { LENGTH = 1, CHAIN, LONGEST_RECORD = (MAX_KERNEL_FRAMES + 8) * sizeof(uint64_t) };
     uint64_t head =
         __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE); /* Pairs with the kernel. */
+    unsigned most_records = from == RETURN_FROM_CALL ? UINT_MAX : FRESH_RECORDS;
     /* A tick during the search writes over the oldest. */
-    for (uint64_t at = head; most_records-- && at - head < ring_bytes() - 4 * LONGEST_RECORD;) {
+    uint64_t most_bytes = ring_bytes() - 4 * LONGEST_RECORD;
+    /* Code that has faulted once may run at the same place for long, and add no record. */
+    if (from == RETURN_FROM_FAULT_OR_INTERRUPT)
+        most_bytes = MIN(most_bytes, *last_head - head);
+    *last_head = head;
+    for (uint64_t at = head; most_records-- && at - head < most_bytes;) {
         union {
             uint64_t word;
             struct perf_event_header header;
@@ -138,8 +146,7 @@ uint32_t kernel_stacks_find(struct sampled_thread *sampled, const struct registe
     if (from == RETURN_FROM_INTERRUPT ||
         !atomic_compare_exchange_strong(&sampled->kernel_ring, &ring, BEING_READ))
         return 0;
-    uint32_t count = search((const void *)ring, start,
-                            from == RETURN_FROM_CALL ? UINT_MAX : FRESH_RECORDS, frames);
+    uint32_t count = search((const void *)ring, start, from, &sampled->kernel_head, frames);
     if (!atomic_compare_exchange_strong(&sampled->kernel_ring, &(uintptr_t){ BEING_READ }, ring))
         unmap(ring);
     if (!count && from == RETURN_FROM_CALL)

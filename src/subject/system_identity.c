@@ -70,14 +70,16 @@ void system_emit_process(struct subject *subject)
     char executable[PATH_MAX] = "";
     sys_call(SYS_readlinkat, AT_FDCWD, subject_proc_path(subject, "exe", path), executable,
              sizeof executable - 1);
+    /* Before the command line, which shows that the process was still there. */
+    int64_t parent = subject->pid ? (int64_t)process_read_stat_number(subject->pid, STAT_PARENT)
+                                  : sys_call(SYS_getppid);
     const struct spool *spool = subject->owner->spool(subject);
     struct buffer text = { 0 };
     if (!command_line_read(&text, subject->pid, subject_proc_path(subject, "cmdline", path)))
         buffer_clear(&text);
     struct process_information process = {
         .pid = subject->own_pid,
-        .parentPid = subject->pid ? (int64_t)process_read_stat_number(subject->pid, STAT_PARENT)
-                                  : sys_call(SYS_getppid),
+        .parentPid = parent,
         .executable = executable,
         .commandLine = { buffer_text(&text), text.size },
         .processStartTime = spool ? spool_process_start_ms(spool) : 0,

@@ -66,6 +66,13 @@ survive_kills() {
     assert_whole 95 'has("in_main") || has("in_old_child") || has("in_new_child")'
 }
 
+# bats test_tags=long
+@test "a page fault's frames are not given to later samples at its place" {
+    record --cpu 4ms --set jdk.CPUTimeSample#kernelFrames=true -- "$WATCHED" refilling
+    assert_some flyrec.jfr 'has("fill_cold") && stack ~ /^<kernel>/'
+    assert_share_of flyrec.jfr 'sample && has("fill_warm")' 'stack !~ /mem_abort/' 90
+}
+
 @test "a few kills lose nothing" {
     survive_kills 2
 }

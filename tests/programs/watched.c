@@ -301,6 +301,39 @@ static void signalled(void)
     tell("done");
 }
 
+static volatile char block[64 << 20];
+
+/* Nearly all its time goes to one store. */
+FRAME static void fill(void)
+{
+    for (size_t at = 0; at < sizeof block; at += 4096)
+        block[at] = 1;
+}
+
+FRAME static void fill_cold(void)
+{
+    fill();
+    KEEP_FRAME();
+}
+
+FRAME static void fill_warm(void)
+{
+    fill();
+    KEEP_FRAME();
+}
+
+static void refilling(void)
+{
+    for (int round = 0; round < 8; round++) {
+        madvise((void *)((uintptr_t)(block + 0xffff) & ~(uintptr_t)0xffff), sizeof block - 0x10000,
+                MADV_DONTNEED);
+        fill_cold();
+        REPEAT_FOR_MS (WORK_MS / 2.0) {
+            fill_warm();
+        }
+    }
+}
+
 static void endless(void)
 {
     be_ready();
@@ -319,4 +352,4 @@ static void crashing(void)
 SCENARIOS(SCENARIO(work), SCENARIO(replaced), SCENARIO(plugins), SCENARIO(kept_plugin),
           SCENARIO(deep), SCENARIO(sparse), SCENARIO(generated), SCENARIO(family), SCENARIO(hung),
           SCENARIO(crowded), SCENARIO(writing), SCENARIO(undumpable), SCENARIO(with_zombie),
-          SCENARIO(signalled), SCENARIO(endless), SCENARIO(crashing))
+          SCENARIO(signalled), SCENARIO(refilling), SCENARIO(endless), SCENARIO(crashing))

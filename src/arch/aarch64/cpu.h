@@ -59,6 +59,21 @@ enum { CFI_RESULT = 0, CFI_FP = 29, CFI_LINK = 30, CFI_SP = 31, CFI_PC = 32, CFI
 
 #define CPU_HAS_LINK_REGISTER 1
 
+/* VG is the length of a scalable vector, in words. The kernel answers for the feature register, and
+ * shows SVE there only if it may be used. */
+SIGNAL_SAFE static inline uintptr_t cpu_constant_register(uint64_t number)
+{
+    enum { VG = 46, SVE_SHIFT = 32 };
+    uint64_t features = 0;
+    if (number == VG)
+        __asm__ volatile("mrs %0, id_aa64pfr0_el1" : "=r"(features));
+    if (!(features >> SVE_SHIFT & 0xf))
+        return 0;
+    register uintptr_t x0 __asm__("x0");
+    __asm__ volatile(".inst 0x04e0e3e0" : "=r"(x0)); /* cntd x0 */
+    return x0;
+}
+
 /* This is xpaclri, which does nothing on a processor that cannot sign. Which bits a signature takes
  * depends on the kernel. */
 SIGNAL_SAFE static inline uintptr_t cpu_return_address(uintptr_t saved)

@@ -75,7 +75,7 @@ enum kernel_return registers_kernel_return(const void *ucontext)
     struct iovec to = { &last, sizeof last };
     struct iovec from = { (void *)(saved_in(ucontext)->pc - sizeof last), sizeof last };
     sys_call(SYS_process_vm_readv, sys_tid(), &to, 1, &from, 1, 0);
-    return last == SYSTEM_CALL ? RETURN_FROM_CALL : RETURN_FROM_FAULT;
+    return last == SYSTEM_CALL ? RETURN_FROM_CALL : RETURN_FROM_FAULT_OR_INTERRUPT;
 }
 
 /* perf numbers them as DWARF does. */

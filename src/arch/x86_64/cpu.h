@@ -58,6 +58,12 @@ enum { CFI_RESULT = 0, CFI_FP = 6, CFI_SP = 7, CFI_PC = 16, CFI_REGISTERS = 17 }
 /* Whether a call leaves its return address in the register CFI_LINK, and not on the stack. */
 #define CPU_HAS_LINK_REGISTER 0
 
+/* The value of a DWARF register that is the same in all frames; 0 if the number is of none. */
+SIGNAL_SAFE static inline uintptr_t cpu_constant_register(UNUSED uint64_t number)
+{
+    return 0;
+}
+
 /* A return address as it was saved, without the signature that it may carry. */
 SIGNAL_SAFE static inline uintptr_t cpu_return_address(uintptr_t saved)
 {

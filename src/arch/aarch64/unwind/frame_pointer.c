@@ -23,7 +23,8 @@ static bool next_candidate(struct walker *walker, struct candidate *found)
             continue;
         bool is_record = found->slot > walker->sp &&
                          walker_read(walker, found->slot - CFI_WORD, &word) &&
-                         word - found->slot < MAX_FRAME_BYTES;
+                         word - found->slot < MAX_FRAME_BYTES &&
+                         !walker->space->find_module(walker->space, word, &site, NULL);
         found->callers_fp = is_record ? word : 0;
         return true;
     }

@@ -118,12 +118,12 @@ static void sleep_just_below_code(void)
     Dl_info program;
     dladdr((void *)sleep_in_leaf, &program);
     const size_t size = 256 * KIB;
+    char *stack = (char *)program.dli_fbase - size;
+    if (mmap(stack, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != stack)
+        return;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstack(&attributes,
-                          mmap((char *)program.dli_fbase - size, size, PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
-                          size);
+    pthread_attr_setstack(&attributes, stack, size);
     pthread_t thread;
     pthread_create(&thread, &attributes, unsigned_sleeper, NULL);
     pthread_join(thread, NULL);

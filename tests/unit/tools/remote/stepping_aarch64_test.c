@@ -13,6 +13,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -52,7 +53,8 @@ static bool is_frame_of(raw_frame frame, uintptr_t pc, enum handicap handicap)
     const struct module_info *module = remote_space_module(&remote, frame_module(frame));
     uintptr_t address =
         (module ? module->load_bias : 0) + frame_address(frame) + !(frame & FRAME_INTERRUPTED);
-    address &= ~(uintptr_t)3; /* The signal trampoline's frame has its first address. */
+    /* No call comes before the signal trampoline, so its frame has its first address. */
+    address -= module && module->flags & MODULE_VDSO && address % 4 == 1;
     /* Without the link register, it may be another call in the same function. */
     return handicap == ONLY_PC_AND_SP ? address - pc + LONGEST_FUNCTION < 2 * LONGEST_FUNCTION
                                       : address == pc;
@@ -221,6 +223,40 @@ static void takes_signatures_off(UNUSED void **state)
     assert_all_right(sign);
 }
 
+/* Its frame has two vectors, so the CFA is sp + 16 + 16 * VG. */
+void keep_vectors(void);
+__asm__(".pushsection .text\n"
+        ".arch_extension sve\n"
+        "keep_vectors:\n"
+        "    .cfi_startproc\n"
+        "    str x30, [sp, -16]!\n"
+        "    .cfi_def_cfa_offset 16\n"
+        "    .cfi_offset x30, -16\n"
+        "    addvl sp, sp, -2\n"
+        "    .cfi_escape 0x0f, 8, 0x8f, 16, 0x92, 46, 0, 0x40, 0x1e, 0x22\n"
+        "    .rept 10\n nop\n .endr\n"
+        "    addvl sp, sp, 2\n"
+        "    .cfi_def_cfa sp, 16\n"
+        "    ldr x30, [sp], 16\n"
+        "    .cfi_def_cfa_offset 0\n"
+        "    .cfi_restore x30\n"
+        "    ret\n"
+        "    .cfi_endproc\n"
+        ".popsection");
+
+FRAME static void use_vectors(void)
+{
+    keep_vectors();
+    leaf();
+}
+
+static void walks_through_a_frame_of_scalable_vectors(UNUSED void **state)
+{
+    if (!(getauxval(AT_HWCAP) & HWCAP_SVE))
+        skip();
+    assert_all_right(use_vectors);
+}
+
 /* Each calls its argument. */
 static const struct {
     uint32_t frame_size;
@@ -313,6 +349,7 @@ int main(void)
         cmocka_unit_test(walks_through_the_vdso),
         cmocka_unit_test(walks_through_a_signal_frame),
         cmocka_unit_test(takes_signatures_off),
+        cmocka_unit_test(walks_through_a_frame_of_scalable_vectors),
         cmocka_unit_test(walks_through_generated_code),
         cmocka_unit_test(guesses_well_without_entries),
         cmocka_unit_test(finds_the_caller_of_a_sleeping_leaf),
