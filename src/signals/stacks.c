@@ -15,11 +15,11 @@
 /* Making the spool takes the most: several paths. */
 #define WORK_BYTES (128 * KIB)
 
-/* A handler that was set by a raw system call runs there, and so do Go's, which expect 32 kB. */
+/* A handler that was set by a raw system call runs there, and so do Go's, which expect 32 kB. It
+ * has no guard page: one by mprotect costs each thread two mappings, and one by madvise looks
+ * readable in /proc, which kills a host that scans its memory. */
 #define LANDING_BYTES (64 * KIB)
 
-/* Linux 6.13 makes a guard page without splitting the mapping. */
-enum { INSTALL_GUARD = 102 };
 #define AUTODISARM (1U << 31)
 
 static struct slab landing_stacks, work_stacks;
@@ -30,16 +30,15 @@ static THREAD_LOCAL struct {
     stack_t hosts;   /* What the kernel would have, while it has the landing stack. */
 } self;
 
-/* The last bytes of a work stack. */
+/* The last bytes of a work stack, whose first page is its guard. */
 struct stack_end {
     _Alignas(SIGNAL_FRAME_ALIGNMENT) bool has_guard;
 };
 
-/* Each has a guard page below it. */
 static uint32_t take_stack(struct slab *stacks, size_t bytes)
 {
     if (!stacks->item_bytes)
-        stacks->item_bytes = sys_page_bytes() + bytes;
+        stacks->item_bytes = bytes;
     return slab_take(stacks);
 }
 
@@ -61,7 +60,7 @@ static void unpoison(const void *start, size_t size)
 
 void signal_stack_run(int number, siginfo_t *info, void *context, signal_work *work)
 {
-    uint32_t stack = take_stack(&work_stacks, WORK_BYTES);
+    uint32_t stack = take_stack(&work_stacks, sys_page_bytes() + WORK_BYTES);
     if (!stack)
         return;
     struct stack_end *end = end_of(stack);
@@ -87,10 +86,8 @@ void signal_stack_attach(void)
     uint32_t number = self.number ? 0 : take_stack(&landing_stacks, LANDING_BYTES);
     if (!number)
         return;
-    char *guard = slab_item(&landing_stacks, number);
-    /* Each time, because a note on the stack would give it a page that most threads never need. */
-    sys_call(SYS_madvise, guard, sys_page_bytes(), INSTALL_GUARD);
-    self.landing = (stack_t){ .ss_sp = guard + sys_page_bytes(), .ss_size = LANDING_BYTES };
+    self.landing =
+        (stack_t){ .ss_sp = slab_item(&landing_stacks, number), .ss_size = LANDING_BYTES };
     self.hosts = (stack_t){ .ss_flags = SS_DISABLE };
     self.number = number;
     unpoison(self.landing.ss_sp, self.landing.ss_size);

@@ -8,7 +8,7 @@ load lib/twice
 
 setup_file() {
     enter_folder "$SHARED"
-    for name in leaves disarms overflows blocks waits waits_often fortified migrates unannounced catches_all; do
+    for name in leaves disarms overflows blocks waits waits_often fortified migrates unannounced catches_all scans; do
         twice $name --cpu 1ms -- "$PROGRAMS/handlers" $name
     done
     twice preempts --cpu 200us -- "$PROGRAMS/handlers" preempts
@@ -32,6 +32,10 @@ setup_file() {
 
 @test "nor on a thread that no interposer started" {
     unharmed unannounced
+}
+
+@test "memory that /proc lists as readable can be read" {
+    unharmed scans
 }
 
 @test "a fortified longjmp may leave the alternate stack" {

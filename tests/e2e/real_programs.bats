@@ -54,3 +54,16 @@ print(str(root)[:6])'
     assert_equal "$status" 0
     assert_profiled 'has("aeMain;main")'
 }
+
+# bats test_tags=unsanitized
+@test "redis-server's crash report is whole, although it writes over all memory" {
+    ulimit -c 0
+    start_flyrec record --cpu 1ms -- /usr/bin/redis-server --port 0 --unixsocket socket --save '' \
+        --enable-debug-command local --logfile log
+    wait_until redis-cli -s socket ping
+    run redis-cli -s socket debug panic
+    finish_flyrec
+    assert_holds "$(<log)" 'Fast memory test PASSED' 'BUG REPORT END'
+    judge flyrec.jfr
+    assert_some flyrec.jfr 'type == "flyrec.Crash" && has("debugCommand")'
+}

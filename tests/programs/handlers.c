@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <ucontext.h>
 
 #define AUTODISARM ((int)(1U << 31))
@@ -363,6 +364,27 @@ static void catches_all(void)
     work();
 }
 
+/* As Redis's crash handler does, and some garbage collectors. */
+static void scans(void)
+{
+    work();
+    FILE *maps = fopen("/proc/self/maps", "r");
+    for (char line[1024]; fgets(line, sizeof line, maps);) {
+        char *rest;
+        uintptr_t at = strtoul(line, &rest, 16);
+        uintptr_t end = strtoul(rest + 1, &rest, 16);
+        if (strncmp(rest, " rw-p 00000000 00:00 ", 21) != 0)
+            continue;
+        /* Unlike a load, this does not fault if another thread has unmapped it since. */
+        for (char byte; at < end; at += (uintptr_t)getpagesize())
+            REQUIRE(process_vm_readv(getpid(), &(struct iovec){ &byte, 1 }, 1,
+                                     &(struct iovec){ (void *)at, 1 }, 1, 0) == 1 ||
+                    msync((void *)at, 1, MS_ASYNC) != 0);
+    }
+    fclose(maps);
+}
+
 SCENARIOS(SCENARIO(fortified), SCENARIO(migrates), SCENARIO(unannounced), SCENARIO(catches_all),
           SCENARIO(leaves), SCENARIO(disarms), SCENARIO(overflows), SCENARIO(blocks),
-          SCENARIO(preempts), SCENARIO(waits), SCENARIO(waits_often), SCENARIO(real_time))
+          SCENARIO(preempts), SCENARIO(waits), SCENARIO(waits_often), SCENARIO(real_time),
+          SCENARIO(scans))
