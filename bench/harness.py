@@ -22,6 +22,7 @@ Round = dict[str, float]  # One figure of each profiler, and perhaps of the plai
 Wrap = Callable[[Command], Command]
 
 PLAIN = "plain"
+DEFAULTS = "defaults"
 
 SQLITE = ["/usr/bin/sqlite3", ":memory:",
           f".read '{Path(__file__).resolve().parent.parent}/scripts/demo.sql'"]
@@ -84,6 +85,13 @@ def median_row(title: str, rounds: Iterable[Round], target: Target | None = None
                         for name, error in errors_of_means(columns).items()})
 
 
+def defaults_apart(row: Row) -> Iterator[Row]:
+    """The row without the run with the default settings, and then that run's own."""
+    yield replace(row, figures={name: each for name, each in row.figures.items() if name != DEFAULTS})
+    yield Row("  with the default settings, %", {Flyrec.name: row.figures[DEFAULTS]},
+              errors={Flyrec.name: each for name, each in row.errors.items() if name == DEFAULTS})
+
+
 def added(figures: Round) -> Round:
     return {name: figure - figures[PLAIN] for name, figure in figures.items() if name != PLAIN}
 
@@ -121,6 +129,10 @@ class Bench:
     def wraps(self) -> dict[str, Wrap]:
         """The ways to run a command: plain, and under each profiler."""
         return {PLAIN: lambda command: command, **{each.name: each.wrap for each in self.profilers}}
+
+    @property
+    def wraps_and_defaults(self) -> dict[str, Wrap]:
+        return {**self.wraps, DEFAULTS: Flyrec(self.folder, self.build).wrap_with_defaults}
 
     def size(self, full: int, quick: int | None = None) -> int:
         """A count or a duration, cut short in a smoke run, and perhaps in a quick one."""

@@ -74,6 +74,11 @@ class Flyrec(Profiler):
         return [str(self.build / "bin/flyrec"), "record", "-o", str(self.file),
                 "--cpu", f"{period_ms}ms", "--wall", "off", "--", *command]
 
+    def wrap_with_defaults(self, command: Command) -> Command:
+        """As people run it: with wall-clock samples, which the peers do not take."""
+        return [str(self.build / "bin/flyrec"), "record", "-o", f"{self.file}.defaults.jfr", "--",
+                *command]
+
     def events(self) -> Iterator[Event]:
         """As the JDK reads them."""
         output_of(["java", "--add-opens", "jdk.jfr/jdk.jfr.internal.tool=ALL-UNNAMED",

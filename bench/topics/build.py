@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from harness import Bench, Peers, Row, added_percent, in_turns, median_row, rotated, under
+from harness import (Bench, Peers, Row, added_percent, defaults_apart, in_turns, median_row, rotated,
+                     under)
 
 PROCESSES_FOR_A_FILE = 3  # gcc, cc1 and as.
 
@@ -25,6 +26,6 @@ def measure(bench: Bench) -> Iterator[Row]:
 
     # In turns, because sharing a processor would make short processes live long.
     rounds = [{name: run.cpu_seconds for name, run in in_turns(bench, order, make).items()}
-              for order in rotated(bench.wraps, bench.size(9, 4))]
-    yield median_row("Added CPU for a build of 500 short processes, %", map(added_percent, rounds),
-                     under(15))
+              for order in rotated(bench.wraps_and_defaults, bench.size(9, 4))]
+    yield from defaults_apart(median_row("Added CPU for a build of 500 short processes, %",
+                                         map(added_percent, rounds), under(15)))

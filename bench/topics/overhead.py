@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from harness import (PLAIN, Bench, Peers, Round, Row, Target, Wrap, added, added_percent, at_once,
-                     median_row, rotated, under)
+                     defaults_apart, median_row, rotated, under)
 from profilers import Command, output_of
 from redis_load import redis_cpu_seconds
 
@@ -72,15 +72,16 @@ def target(figures: dict[str, float]) -> Target:
 
 
 def added_cpu(bench: Bench) -> Iterator[Row]:
-    orders = list(rotated(bench.wraps, bench.size(7, 5)))
+    orders = list(rotated(bench.wraps_and_defaults, bench.size(7, 5)))
     fixed = median_row("", [added(at_once(bench, wraps, ["true"])) for wraps in orders]).figures
     for program in bench.programs or [*PROGRAMS, "redis"]:
         rounds = [run(bench, program, wraps) for wraps in orders]
         steady = [{name: seconds - fixed.get(name, 0) for name, seconds in each.items()}
                   for each in rounds]
         title = f"Added CPU at 10 ms, {program}, {rounds[0][PLAIN]:.1f} s, %"
-        yield median_row(title, map(added_percent, rounds)).against(target)
-        yield median_row("  less what recording `true` costs, %", map(added_percent, steady))
+        yield from defaults_apart(median_row(title, map(added_percent, rounds)).against(target))
+        yield from defaults_apart(median_row("  less what recording `true` costs, %",
+                                             map(added_percent, steady)))
 
 
 def measure(bench: Bench) -> Iterator[Row]:
