@@ -113,6 +113,7 @@ setup() {
     watch deep
     assert_all flyrec.jfr 'sample && has("descend;descend")' 'truncated && depth > 40 && !has("main")'
     assert_holds "$(<said)" 'do not reach their root'
+    assert_holds "$(flyrec view flyrec.jfr)" 'is in stacks that do not reach their root'
 }
 
 @test "a page of the stack that was never touched does not cut stacks for long" {

@@ -2,6 +2,7 @@
 # A fatal signal leaves a last event, and ends the process as it would have. ASan takes some of these
 # signals itself.
 # bats file_tags=unsanitized
+# shellcheck disable=SC2016
 
 load lib/helpers
 load lib/linked
@@ -53,6 +54,14 @@ assert_no_crash() {
     assert_crash divide 'SIGFPE 8 1' 'begins("crash;main")'
     assert_crash illegal 'SIGILL 4 2' 'has("main")'
     assert_crash trap 'SIGTRAP 5 128' 'begins("crash;main")'
+}
+
+@test "the summary and the overview say where each process crashed" {
+    ulimit -c 0
+    run -134 flyrec record -- sh -c '"$0" write; exec "$0" abort' "$PROGRAMS/crashes"
+    assert_holds "$output" ') crashed in touch < crash < main < ' ') crashed in abort < crash'
+    assert_holds "$output" "flyrec print --events flyrec.Crash --stack-depth 100 $PWD/flyrec.jfr"
+    assert_match "$(flyrec view flyrec.jfr)" $'SIGABRT\n +in abort < crash[^\n]*\n[^\n]*SIGSEGV\n +in touch < crash'
 }
 
 @test "abort and kill are recorded" {

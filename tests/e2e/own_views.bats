@@ -22,7 +22,7 @@ rows() {
 @test "a lone file gives the overview, in which a child's crash is the child's" {
     cd "$SHARED"
     run -0 flyrec view 'a run.jfr'
-    assert_match "$output" $'Command: sh -c ./shop[^\n]*\nEnding:  exit 0\nKilled:  shop \\(process [0-9]+\\), by SIGABRT\nMemory: '
+    assert_match "$output" $'Command: sh -c ./shop[^\n]*\nEnding:  exit 0\nKilled:  shop \\(process [0-9]+\\), by SIGABRT\n +in abort < [^\n]*\nMemory: '
     assert_holds "$output" 'Time of all threads: CPU' price_cart
     assert_match "${lines[-1]}" "^For more: flyrec view (functions|waits) 'a run.jfr'\$"
 }

@@ -186,6 +186,11 @@ held_ms() {
     [[ $output != *outweighs* ]]
 }
 
+@test "the summary names what that wait is on" {
+    run -0 flyrec record -- sh -c 'head -c 1M /dev/zero | timeout 1 tail --follow /dev/null; true'
+    assert_match "$output" 'most of all network, [^;]*, on pipe:'
+}
+
 @test "convert weighs either type of sample by time, and never adds them" {
     for events in profiler.WallClockSample flyrec.WaitSample 'WallClockSample,WaitSample'; do
         ns=$(flyrec convert --to collapsed --weight time --events "$events" "$SHARED/lock.jfr" |

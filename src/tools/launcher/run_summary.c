@@ -9,6 +9,7 @@
 #include "protocol/run.h"
 #include "protocol/run_patterns.h"
 #include "tools/analysis/memory/heap_sites.h"
+#include "tools/analysis/profile/crash_site.h"
 #include "tools/analysis/profile/hot.h"
 #include "tools/analysis/profile/processes.h"
 #include "tools/analysis/profile/short_name.h"
@@ -22,6 +23,7 @@
 #include <sys/wait.h>
 
 enum { HOTTEST_SHOWN = 10, SURVIVORS_SHOWN = 5, NOTES_SHOWN = 20, DEATHS_SHOWN = 10 };
+enum { CRASHES_SHOWN = 3 };
 
 #define LEAST_TIME_SHOWN_NS (100 * NS_PER_MS)
 
@@ -62,6 +64,22 @@ static void print_deaths(const struct process_list *facts, uint64_t command_pid)
                 signal_name(all[i].code));
     if (count > DEATHS_SHOWN)
         say("so were %zu more processes", count - DEATHS_SHOWN);
+}
+
+static void print_crashes(const struct process_list *facts, struct input *input, const char *file)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < PROCESS_COUNT(facts) && count < CRASHES_SHOWN; i++) {
+        const struct recorded_process *each = &PROCESSES(facts)[i];
+        struct buffer site = { 0 };
+        count += each->has_crashed;
+        if (crash_site_add(&site, input, each))
+            say("%s (process %" PRId64 ") crashed in %s", each->name, each->pid,
+                buffer_text(&site));
+        buffer_free(&site);
+    }
+    if (count)
+        say("for the whole stack: flyrec print --events flyrec.Crash --stack-depth 100 %s", file);
 }
 
 /* Samples stand for whole periods, so they never add up exactly. */
@@ -115,7 +133,8 @@ static void print_totals(const struct cpu_profile *profile, const struct process
         say("sampled %.3f s of the %.3f s of CPU time used (%.1f%%), in %" PRIu64 " samples",
             seconds(profile->sampled_ns), seconds(used_ns),
             percent(profile->sampled_ns, MAX(used_ns, profile->sampled_ns)), profile->samples);
-    if (recorder_ns > tolerance)
+    if (recorder_ns > tolerance ||
+        (recorder_ns > tolerance / 4 && used_ns > profile->sampled_ns + tolerance))
         say("flyrec itself used %.3f s of that", seconds(recorder_ns));
     char size[UNITS_TEXT_SIZE];
     if (profile->lost_samples)
@@ -168,11 +187,10 @@ static void print_advice(const struct cpu_profile *profile)
         else if (text_equal(each->class_name, "<kernel>") && !text_equal(each->name, SYSTEM_TIME))
             kernel_ns += each->self_ns;
     }
-    uint64_t much_ns = MAX(profile->sampled_ns / 4, LEAST_TIME_SHOWN_NS);
-    if (unknown_ns > much_ns)
+    if (unknown_ns > MAX(profile->sampled_ns / 10, LEAST_TIME_SHOWN_NS))
         say("[unknown] is generated code; its runtime must write a perf map, as with node "
             "--perf-basic-prof");
-    if (kernel_ns > much_ns)
+    if (kernel_ns > MAX(profile->sampled_ns / 4, LEAST_TIME_SHOWN_NS))
         say("to charge the kernel's time to its callers, view with --filter '[kernel]::*'");
 }
 
@@ -183,6 +201,8 @@ static void print_wait(const struct wait_profile *profile, const struct wait_row
         return;
     struct buffer name = { 0 };
     wait_add_function(&name, profile, top->cause.function);
+    if (top->target_count == 1 && *top->heaviest->target)
+        buffer_printf(&name, ", on %s", top->heaviest->target);
     say("waiting outweighs CPU time, most of all %s, %.3f s in %s; see 'flyrec view waits'",
         wait_kind_names[top->cause.kind], seconds(top->ns), buffer_text(&name));
     buffer_free(&name);
@@ -233,6 +253,7 @@ static void print_profile(const char *const *paths, size_t count, const struct r
         say("%s", error.text);
     } else {
         print_deaths(&facts, outcome->command_pid);
+        print_crashes(&facts, &input, count == 1 ? paths[0] : "FILE");
         print_totals(&profile, &facts, outcome);
         print_biggest_wait(&input);
         if (outcome->has_allocations)

@@ -1,6 +1,7 @@
 /* The view that a lone file gives. */
 #include "base/text.h"
 #include "base/units.h"
+#include "tools/analysis/profile/crash_site.h"
 #include "tools/analysis/view/process_view.h"
 #include "tools/analysis/view/time_views.h"
 
@@ -26,6 +27,17 @@ static uint64_t selected_length(const struct selection *selection)
     int64_t first_ns = MAX(selection->first_ns, selection->begin_ns);
     int64_t last_ns = MIN(selection->last_ns, selection->end_ns);
     return first_ns < last_ns ? (uint64_t)last_ns - (uint64_t)first_ns : 0;
+}
+
+static void add_crash(struct page *page, const struct recorded_process *process)
+{
+    struct buffer site = { 0 };
+    if (crash_site_add(&site, page->input, process)) {
+        buffer_add_text(page->notes, "         in ");
+        add_printable(page->notes, buffer_text(&site));
+        buffer_add_byte(page->notes, '\n');
+    }
+    buffer_free(&site);
 }
 
 static void add_run_as_table(struct page *page, const struct recorded_process *first)
@@ -73,6 +85,7 @@ static void add_run(struct page *page, const struct process_list *list)
     buffer_printf(out, " (process %" PRId64 ")\nEnding:  ", first->pid);
     add_process_ending(out, first);
     buffer_add_byte(out, '\n');
+    add_crash(page, first);
     const struct recorded_process *largest = first;
     size_t killed = 0;
     for (size_t i = 0; i < PROCESS_COUNT(list); i++) {
@@ -87,6 +100,7 @@ static void add_run(struct page *page, const struct process_list *list)
         buffer_printf(out, " (process %" PRId64 "), by ", each->pid);
         add_process_ending(out, each);
         buffer_add_byte(out, '\n');
+        add_crash(page, each);
     }
     if (killed > ROWS_SHOWN)
         buffer_printf(out, "Killed:  %zu more\n", killed - ROWS_SHOWN);
