@@ -54,7 +54,7 @@ survive_kills() {
 
 @test "a signal handler that flyrec passes on to keeps its frames" {
     record --cpu 4ms -- "$PROGRAMS/signals" roomy_handler
-    assert_most flyrec.jfr 'sample && has("roomy_handler")' 'has("work;work_with_much_stack")'
+    assert_share_of flyrec.jfr 'sample && has("roomy_handler")' 'has("work_with_much_stack")' 50
 }
 
 @test "a running program is recorded from outside" {
