@@ -7,6 +7,7 @@
 /* Bits 63-48: the module's id, or 0 for code outside any module.
  * Bit 47:     a signal interrupted this frame, so the address is that of its next instruction.
  *             In any other frame it is the return address less one, which lies in the call.
+ *             No call comes before AArch64's signal trampoline, so that has its first address.
  * Bits 46-0:  the address as the module's ELF file counts them, or the absolute address.
  *
  * An absolute address may have 52 bits. If its top five are not zero, they are added to

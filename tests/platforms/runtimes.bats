@@ -69,7 +69,7 @@ survive_kills() {
 # bats test_tags=long
 @test "a page fault's frames are not given to later samples at its place" {
     record --cpu 4ms --set jdk.CPUTimeSample#kernelFrames=true -- "$WATCHED" refilling
-    assert_some flyrec.jfr 'has("fill_cold") && stack ~ /^<kernel>/'
+    assert_some flyrec.jfr 'has("fill_cold") && stack ~ /mem_abort/'
     assert_share_of flyrec.jfr 'sample && has("fill_warm")' 'stack !~ /mem_abort/' 90
 }
 

@@ -46,8 +46,11 @@ static void assert_agrees_with_backtrace(void)
         raw_frame frame = last.frames[last.walk.count - i];
         uintptr_t bias;
         assert_true(modules_locate(frame_module(frame), &bias));
-        assert_int_equal(bias + frame_address(frame) + !(frame & FRAME_INTERRUPTED),
-                         (uintptr_t)last.expected[last.expected_count - i]);
+        uintptr_t address = bias + frame_address(frame) + !(frame & FRAME_INTERRUPTED);
+        /* AArch64's signal trampoline has its first address, since no call comes before it. */
+        address -= CPU_HAS_LINK_REGISTER && address % 4 == 1 &&
+                   *(const uint32_t *)(address - 1) == 0xd2801168;
+        assert_int_equal(address, (uintptr_t)last.expected[last.expected_count - i]);
     }
 }
 
