@@ -62,6 +62,7 @@ assert_no_crash() {
     assert_holds "$output" ') crashed in touch < crash < main < ' ') crashed in abort < crash'
     assert_holds "$output" "flyrec print --events flyrec.Crash --stack-depth 100 $PWD/flyrec.jfr"
     assert_match "$(flyrec view flyrec.jfr)" $'SIGABRT\n +in abort < crash[^\n]*\n[^\n]*SIGSEGV\n +in touch < crash'
+    assert_holds "$(flyrec view --json flyrec.jfr | jq -r '.Crash // empty')" 'abort < crash'
 }
 
 @test "abort and kill are recorded" {

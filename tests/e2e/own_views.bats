@@ -96,6 +96,18 @@ rows() {
     assert_near "$(flyrec view --json --process first functions first.jfr second.jfr | jq -s 'map(.Total // 0) | max / 1e6')" 200 30
 }
 
+# bats test_tags=unsanitized
+@test "and each keeps its own crash" {
+    require_containers
+    ulimit -c 0
+    local how
+    for how in write abort; do
+        run "${CONTAINER[@]}" "$FLYREC" record -o $how.jfr -- \
+            sh -c '"$0/spin" 200; exec "$0/crashes" $1' "$PROGRAMS" $how
+    done
+    assert_holds "$(flyrec view write.jfr abort.jfr)" ' in touch < crash' ' in abort < crash'
+}
+
 @test "--during and a type take tests on fields" {
     assert_equal "$(rows 'map(.Path) | join(" ")' 'shop.Request{path=/c*,status=200}')" /cart
     assert_match "$(rows '.[0].Function' --during 'shop.Request{path=/home}>1ms' functions)" 'render_home$'

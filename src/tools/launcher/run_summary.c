@@ -69,15 +69,16 @@ static void print_deaths(const struct process_list *facts, uint64_t command_pid)
 static void print_crashes(const struct process_list *facts, struct input *input, const char *file)
 {
     size_t count = 0;
-    for (size_t i = 0; i < PROCESS_COUNT(facts) && count < CRASHES_SHOWN; i++) {
+    for (size_t i = 0; i < PROCESS_COUNT(facts); i++) {
         const struct recorded_process *each = &PROCESSES(facts)[i];
         struct buffer site = { 0 };
-        count += each->has_crashed;
-        if (crash_site_add(&site, input, each))
-            say("%s (process %" PRId64 ") crashed in %s", each->name, each->pid,
-                buffer_text(&site));
+        if (each->has_crashed && count++ < CRASHES_SHOWN && crash_site_add(&site, input, each))
+            say("%s (process %" PRId64 ") crashed in %s", each->name[0] ? each->name : "a child",
+                each->pid, buffer_text(&site));
         buffer_free(&site);
     }
+    if (count > CRASHES_SHOWN)
+        say("%zu more crashed", count - CRASHES_SHOWN);
     if (count)
         say("for the whole stack: flyrec print --events flyrec.Crash --stack-depth 100 %s", file);
 }

@@ -5,9 +5,6 @@
 #include "tools/analysis/profile/short_name.h"
 #include "tools/analysis/profile/stacks.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 enum { FRAMES_SHOWN = 6 };
 
 static const struct function_name *name_at(const struct stack_table *table,
@@ -37,19 +34,27 @@ static void add_top(struct buffer *out, const struct stack_table *table,
     }
 }
 
+/* A pid alone could also choose another process, such as another container's. */
+static bool read_crash(struct stack_table *table, struct input *input,
+                       const struct recorded_process *process)
+{
+    struct selection selection = { .events = "flyrec.Crash" };
+    struct error error;
+    bool is_prepared = !selection_prepare(&selection, input, &error);
+    selection.process = process->name;
+    buffer_add(&selection.processes, process, sizeof *process);
+    bool is_read = is_prepared && !stack_table_read(table, input, &selection, &error);
+    selection_free(&selection);
+    return is_read;
+}
+
 bool crash_site_add(struct buffer *out, struct input *input, const struct recorded_process *process)
 {
-    char pid[24];
-    snprintf(pid, sizeof pid, "%" PRId64, process->pid);
-    struct selection selection = { .events = "flyrec.Crash", .process = pid };
     struct stack_table table = { 0 };
-    struct error error;
-    bool is_known = process->has_crashed && !selection_prepare(&selection, input, &error) &&
-                    !stack_table_read(&table, input, &selection, &error) &&
+    bool is_known = process->has_crashed && read_crash(&table, input, process) &&
                     TABLE_COUNT(&table, stacks) && TABLE_ITEMS(&table, stacks)->depth;
     if (is_known)
         add_top(out, &table, TABLE_ITEMS(&table, stacks));
     stack_table_free(&table);
-    selection_free(&selection);
     return is_known;
 }

@@ -43,7 +43,8 @@ static void add_crash(struct page *page, const struct recorded_process *process)
 static void add_run_as_table(struct page *page, const struct recorded_process *first)
 {
     static const struct text_column columns[] = {
-        { .label = "Length" }, { .label = "Command" }, { .label = "Process" }, { .label = "Ending" }
+        { .label = "Length" }, { .label = "Command" }, { .label = "Process" },
+        { .label = "Ending" }, { .label = "Crash" },
     };
     struct text_table table = { .columns = columns, .column_count = first ? COUNT_OF(columns) : 1 };
     text_table_add_time(&table, selected_length(page->selection), false);
@@ -52,6 +53,8 @@ static void add_run_as_table(struct page *page, const struct recorded_process *f
         text_table_next(&table);
         text_table_next_number(&table, (double)first->pid);
         add_process_ending(&table.cell, first);
+        text_table_next(&table);
+        crash_site_add(&table.cell, page->input, first);
         text_table_next(&table);
     }
     text_table_finish(&table, "Run", &page->style, page->out);
