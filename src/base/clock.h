@@ -49,6 +49,18 @@ SIGNAL_SAFE static inline uint64_t clock_wall_ns(void)
     return clock_read_ns(CLOCK_REALTIME);
 }
 
+/* The wall clock less the monotonic one. A pause between the readings would count into it. */
+SIGNAL_SAFE static inline uint64_t clock_wall_offset_ns(void)
+{
+    for (int tries = 4;; tries--) {
+        uint64_t before_ns = clock_monotonic_ns();
+        uint64_t wall_ns = clock_wall_ns();
+        uint64_t taken_ns = clock_monotonic_ns() - before_ns;
+        if (taken_ns < 50 * NS_PER_US || !tries)
+            return wall_ns - (before_ns + taken_ns / 2);
+    }
+}
+
 /* The CPU clock of any thread of this process, as the kernel encodes it. */
 SIGNAL_SAFE static inline clockid_t clock_of_thread(int tid)
 {

@@ -47,8 +47,7 @@ struct scribe {
 static bool is_of_this_boot(const struct spool *spool)
 {
     const uint64_t slack_ns = 5 * NS_PER_S;
-    return clock_wall_ns() - clock_monotonic_ns() - spool->header->wall_offset_ns + slack_ns <
-           2 * slack_ns;
+    return clock_wall_offset_ns() - spool->header->wall_offset_ns + slack_ns < 2 * slack_ns;
 }
 
 struct scribe *scribe_new(struct spool *spool, const struct spool_source *source)
@@ -150,8 +149,8 @@ const struct spool_lineage *scribe_lineage(const struct scribe *scribe)
 static uint64_t wall_offset(const struct scribe *scribe)
 {
     const struct jfr_header *previous = &scribe->progress.lineage.chunk;
-    uint64_t offset = scribe->source ? clock_wall_ns() - clock_monotonic_ns()
-                                     : scribe->spool->header->wall_offset_ns;
+    uint64_t offset =
+        scribe->source ? clock_wall_offset_ns() : scribe->spool->header->wall_offset_ns;
     uint64_t earlier = previous->start_ns - previous->start_ticks;
     return !previous->size || (int64_t)(offset - earlier) > (int64_t)NS_PER_MS ? offset : earlier;
 }

@@ -121,7 +121,7 @@ int spool_create(struct spool *spool, int fd, size_t pool_bytes)
     header->pool_bytes = pool_bytes;
     header->log_backed = backed - log_offset(spool);
     header->pid = (uint32_t)sys_pid();
-    header->wall_offset_ns = clock_wall_ns() - clock_monotonic_ns();
+    header->wall_offset_ns = clock_wall_offset_ns();
     header->tick_scale = atomic_load(&tick_source.scale);
     header->progress[0].anchor = now;
     scatter_keys(&header->progress[0].lineage, now.ticks);

@@ -26,8 +26,7 @@ void active_recordings_emit(struct subject *subject)
             .flushInterval =
                 limit_in_ms(options->flush_interval_ns ? options->flush_interval_ns : NS_PER_S),
             .maxSize = (int64_t)options->max_bytes,
-            .recordingStart =
-                (int64_t)((clock_wall_ns() - (clock_monotonic_ns() - each->start_ns)) / NS_PER_MS),
+            .recordingStart = (int64_t)((clock_wall_offset_ns() + each->start_ns) / NS_PER_MS),
             .recordingDuration = limit_in_ms(options->duration_ns),
         };
         subject_emit(subject, BUILTIN_ACTIVE_RECORDING, &values);
