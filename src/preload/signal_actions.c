@@ -51,7 +51,8 @@ EXPORTED sighandler_t ssignal(int number, sighandler_t handler)
 
 EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler)
 {
-    return set_handler(NEXT(sysv_signal), number, handler, (int)(SA_RESETHAND | SA_NODEFER));
+    return set_handler(NEXT(sysv_signal), number, handler,
+                       (int)(SA_RESETHAND | SA_NODEFER | SA_INTERRUPT));
 }
 
 /* What signal means in strict ISO C. */

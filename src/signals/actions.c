@@ -12,6 +12,13 @@
 /* These are the kernel's and libc's own. */
 #define UNTOUCHABLE (signal_bit(SIGKILL) | signal_bit(SIGSTOP) | signal_bit(32) | signal_bit(33))
 
+enum { HAS_RESTORER = 0x04000000 };
+
+/* Any other is the kernel's to judge. Since Linux 5.11 it clears those that it does not know. */
+#define KNOWN_FLAGS                                                                    \
+    (SA_NOCLDSTOP | SA_NOCLDWAIT | SA_SIGINFO | SA_ONSTACK | SA_RESTART | SA_NODEFER | \
+     (int)SA_RESETHAND | HAS_RESTORER)
+
 LARGE_STATIC static struct held {
     _Atomic bool is_held;
     _Atomic(signal_handler *)
@@ -108,8 +115,7 @@ static bool is_ours(const struct sigaction *action)
 
 static int flags_for(const struct held *signal)
 {
-    enum { EXPOSE_TAGBITS = 0x800 };
-    enum { HOSTS_CHOICE = SA_RESTART | SA_ONSTACK | SA_NOCLDSTOP | SA_NOCLDWAIT | EXPOSE_TAGBITS };
+    enum { HOSTS_CHOICE = SA_RESTART | SA_ONSTACK | SA_NOCLDSTOP | SA_NOCLDWAIT };
     if (!has_handler(&signal->host))
         return SA_ONSTACK | (is_always_ours(signal) ? SA_RESTART : 0);
     return (signal->host.sa_flags & HOSTS_CHOICE) | (is_always_ours(signal) ? SA_ONSTACK : 0);
@@ -130,7 +136,7 @@ static void install(int number)
         action.sa_flags |= SA_SIGINFO; /* On AArch64 it would get no context. */
     }
     if (action.sa_sigaction == signal_entry) {
-        action.sa_flags = SA_SIGINFO | flags_for(signal);
+        action.sa_flags = SA_SIGINFO | flags_for(signal) | (signal->host.sa_flags & ~KNOWN_FLAGS);
         /* Block libc's signals too: once we have left the alternate stack, any signal would
          * overwrite our frame. */
         signal_set_bits(&action.sa_mask, UINT64_MAX);
@@ -288,9 +294,9 @@ void signals_shield_on_stack(uint64_t signals, bool has_interposers)
 /* Makes an action read back as it would after passing through libc and the kernel. */
 static void normalise(int number, struct sigaction *action)
 {
-    enum { HAS_RESTORER = 0x04000000 };
     struct sigaction installed;
     libc_sigaction(number, NULL, &installed);
+    action->sa_flags &= KNOWN_FLAGS | installed.sa_flags;
     action->sa_flags |= installed.sa_flags & HAS_RESTORER;
     if (installed.sa_flags & HAS_RESTORER)
         action->sa_restorer = installed.sa_restorer;

@@ -89,7 +89,13 @@ static void *end_at_once(void *unused)
 
 static void handlers(void)
 {
+    enum { UNSUPPORTED = 0x400 }; /* Programs probe the kernel with it. */
     show_action(SIGSEGV);
+    sigaction(
+        SIGBUS,
+        &(struct sigaction){ .sa_handler = count, .sa_flags = (int)SA_RESETHAND | UNSUPPORTED },
+        NULL);
+    show_action(SIGBUS);
     try_action();
     const int flags[] = { 0, SA_NODEFER, (int)SA_RESETHAND, SA_RESTART | SA_ONSTACK };
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
