@@ -87,7 +87,8 @@ def median_row(title: str, rounds: Iterable[Round], target: Target | None = None
 
 def defaults_apart(row: Row) -> Iterator[Row]:
     """The row without the run with the default settings, and then that run's own."""
-    yield replace(row, figures={name: each for name, each in row.figures.items() if name != DEFAULTS})
+    others = {name: each for name, each in row.figures.items() if name != DEFAULTS}
+    yield replace(row, figures=others)
     yield Row("  with the default settings, %", {Flyrec.name: row.figures[DEFAULTS]},
               errors={Flyrec.name: each for name, each in row.errors.items() if name == DEFAULTS})
 

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from harness import (Bench, Peers, Row, added_percent, defaults_apart, in_turns, median_row, rotated,
-                     under)
+from harness import (Bench, Peers, Row, added_percent, defaults_apart, in_turns, median_row,
+                     rotated, under)
 
 PROCESSES_FOR_A_FILE = 3  # gcc, cc1 and as.
 
