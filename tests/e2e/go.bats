@@ -15,9 +15,11 @@ record_shapes() {
     (cd "$SOURCES" &&
         CGO_ENABLED=0 "$2" build -ldflags='-s -w' -o "$SHARED/shapes-$1" ./shapes &&
         CGO_ENABLED=1 CC=gcc "$2" build -buildmode=pie -o "$SHARED/calls_c-$1" ./calls_c)
-    for shape in leaf deep too-deep allocate clock; do
+    for shape in leaf deep too-deep clock; do
         flyrec record --cpu 2ms -o "$shape-$1.jfr" -- "./shapes-$1" $shape 300 &>/dev/null
     done
+    # Only a small part of this is on the system stack.
+    flyrec record --cpu 500us -o "allocate-$1.jfr" -- "./shapes-$1" allocate 900 &>/dev/null
     flyrec record --cpu 2ms -o "c-$1.jfr" -- "./calls_c-$1" 600 &>/dev/null
 }
 
