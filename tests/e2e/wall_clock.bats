@@ -28,9 +28,10 @@ waited_ms() {
 setup_file() {
     enter_folder "$SHARED"
     local name
-    for name in mixed queued places deadlock forked stopped handover requests; do
+    for name in mixed queued places deadlock forked stopped handover; do
         sleepers "$name" "$name"
     done
+    LIFE_MS=4000 sleepers requests requests
     PERIOD=1ms sleepers waking waking
     PERIOD=50ms sleepers crowd crowd 1000
     LD_LIBRARY_PATH=$PROGRAMS sleepers libraries libraries
