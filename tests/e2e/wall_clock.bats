@@ -17,7 +17,7 @@ LIFE_MS=$((${FLYREC_EMULATED:-0} ? 3000 : 1000))
 sleepers() {
     mkdir "$1"
     (cd "$1" && flyrec record -o "../$1.jfr" --wall "${PERIOD:-5ms}" -- \
-        "$PROGRAMS/${PROGRAM:-sleepers}" "$2" $LIFE_MS "${@:3}") >"$1.out" 2>"$1.said"
+        "$PROGRAMS/${PROGRAM:-sleepers}" "$2" "$LIFE_MS" "${@:3}") >"$1.out" 2>"$1.said"
 }
 
 # waited_ms FILE CONDITION
@@ -223,7 +223,7 @@ setup_file() {
 @test "a process that may not be read keeps its totals, and says so once" {
     local weak=()
     ((EUID != 0)) || weak=(setpriv --bounding-set '-sys_ptrace,-dac_override,-dac_read_search')
-    "${weak[@]}" "${LAUNCH[@]}" "$FLYREC" record --wall 5ms -- "$PROGRAMS/sleepers" undumpable $LIFE_MS >out 2>said
+    "${weak[@]}" "${LAUNCH[@]}" "$FLYREC" record --wall 5ms -- "$PROGRAMS/sleepers" undumpable "$LIFE_MS" >out 2>said
     assert_equal "$(grep -c 'waiting threads have no stacks.*CAP_SYS_PTRACE' said)" 1
     judge flyrec.jfr
     assert_near "$(waited_ms flyrec.jfr 'thread == "steady"')" "$(value_of steady_ms out)" 15
