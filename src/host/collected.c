@@ -182,6 +182,12 @@ uint64_t collected_started_ns(void)
     return lineage.started_ns;
 }
 
+bool collected_was_adopted(void)
+{
+    struct spool *spool = process_spool_if_made();
+    return spool && spool_control(spool)->generation;
+}
+
 bool collected_is_forked(void)
 {
     return lineage.is_forked;

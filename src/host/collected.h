@@ -16,6 +16,9 @@ SIGNAL_UNSAFE bool collected_begin(const struct capture_settings *settings);
 /* When the launcher's recording began for this program, on the monotonic clock. */
 SIGNAL_SAFE uint64_t collected_started_ns(void);
 
+/* Whether a collector has begun to record this program. */
+SIGNAL_SAFE bool collected_was_adopted(void);
+
 /* Whether this process is a fork of the one that ran its program. */
 SIGNAL_SAFE bool collected_is_forked(void);
 

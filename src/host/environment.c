@@ -11,6 +11,7 @@
 #include "recorder/own_subject.h"
 #include "recorder/recorder.h"
 #include "subject/saved_state.h"
+#include "subject/wall_clock.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -96,6 +97,8 @@ static void resume(UNUSED void *unused)
     commands_run(&call, NULL);
     call_free(&call);
     recordings_backdate(&own_subject.recordings, collected_started_ns(), collected_is_forked());
+    if (!collected_was_adopted())
+        wall_clock_backdate(&own_subject, collected_started_ns());
 }
 
 void environment_resume_launcher(void)

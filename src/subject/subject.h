@@ -105,7 +105,8 @@ struct subject {
     bool leaves_out_machine;   /* And the settings: another process has them in the same file. */
     struct load_readings loads;
     struct table_requests tables;
-    uint64_t wall_period_ns; /* These four are subject/wall_clock.h's. */
+    uint64_t wall_period_ns; /* These five are subject/wall_clock.h's. */
+    uint64_t wall_since_ns;  /* From when the next sampler accounts for time. */
     bool wall_is_stale, wall_has_paused;
     struct wall_clock *wall;
     struct processors_watch processors;

@@ -7,9 +7,6 @@
 
 #define SHORTEST_WALL_PERIOD_NS NS_PER_MS
 
-/* A recording that has just begun is accounted for from its start. */
-#define LONGEST_BACKDATING_NS (300 * NS_PER_MS)
-
 struct wall_clock {
     struct wall_sampler sampler;
     int64_t throttled_ns; /* The control group's at the last round, plus 1. */
@@ -31,18 +28,15 @@ void wall_clock_configure(struct subject *subject)
         subject->wanted && wall.enabled && wall.period_ns && wall.period_ns != TIMESPAN_FOREVER;
     /* Nothing is left of the time that no recording wanted. */
     subject->wall_has_paused |= !is_on;
+    if (!subject->wall_period_ns)
+        subject->wall_since_ns = clock_monotonic_ns();
     subject->wall_period_ns = is_on ? MAX(wall.period_ns, SHORTEST_WALL_PERIOD_NS) : 0;
     subject->wall_is_stale = true;
 }
 
-static uint64_t start_of_recordings(const struct subject *subject)
+void wall_clock_backdate(struct subject *subject, uint64_t since_ns)
 {
-    uint64_t now_ns = clock_monotonic_ns();
-    uint64_t start_ns = now_ns;
-    for (const struct recording *each = subject->recordings.first; each; each = each->next)
-        if (each->state == RECORDING_RUNNING)
-            start_ns = MIN(start_ns, each->start_ns);
-    return now_ns - start_ns < LONGEST_BACKDATING_NS ? start_ns : now_ns;
+    subject->wall_since_ns = MIN(subject->wall_since_ns, since_ns);
 }
 
 static void take_up_settings(struct subject *subject)
@@ -76,8 +70,7 @@ static void open_sampler(struct subject *subject)
     if (!spool || !(subject->wall = heap_alloc(sizeof *subject->wall)))
         return;
     subject->wall->sampler = (struct wall_sampler){
-        .process = { subject->pid, spool, subject->wall_host,
-                     .began_ns = start_of_recordings(subject),
+        .process = { subject->pid, spool, subject->wall_host, .began_ns = subject->wall_since_ns,
                      .has_own_ids = subject->pid && subject->pid != subject->own_pid },
         .leaves_out = subject->is_flyrecs,
     };
@@ -167,4 +160,6 @@ void wall_clock_close(struct subject *subject)
     buffer_free(&subject->wall->filter);
     heap_free(subject->wall);
     subject->wall = NULL;
+    if (!subject->wall_has_paused)
+        subject->wall_since_ns = clock_monotonic_ns();
 }

@@ -6,6 +6,9 @@
 /* After `wanted` has changed. */
 SIGNAL_UNSAFE void wall_clock_configure(struct subject *subject);
 
+/* Before the first round: no other keeper has accounted for the time since then. */
+SIGNAL_UNSAFE void wall_clock_backdate(struct subject *subject, uint64_t since_ns);
+
 /* When wall_clock_has_work is to be called next. */
 SIGNAL_UNSAFE uint64_t wall_clock_due_ns(struct subject *subject);
 

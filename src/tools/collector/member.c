@@ -349,6 +349,9 @@ enum adoption member_adopt(struct member *member, struct member *origin)
     if (origin)
         remote_code_inherit(member->code, origin->code);
     start_recordings(member, origin);
+    if (!member_control(member)->generation)
+        wall_clock_backdate(&member->subject,
+                            MAX(member_control(member)->started_ns, member->handed_back_ns));
     member->generation = (member_control(member)->generation + 1) & ~1U;
     member->is_adopted = true;
     member->adopted_ns = clock_monotonic_ns();

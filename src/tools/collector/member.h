@@ -36,8 +36,9 @@ struct member {
     bool has_ended;
     bool is_sought; /* Its next program may have a folder that is not known yet. */
     bool is_command;
-    bool is_outside;    /* It has no recorder in it, and its spool is the collector's own. */
-    const char *engine; /* That samples such a one. */
+    bool is_outside;         /* It has no recorder in it, and its spool is the collector's own. */
+    const char *engine;      /* That samples such a one. */
+    uint64_t handed_back_ns; /* Until then its process was recorded from outside. */
     struct identity identity;
     struct attach_server server;
 

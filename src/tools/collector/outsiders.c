@@ -81,8 +81,11 @@ void outsiders_hand_back(const struct outsiders *outsiders, struct member *membe
 {
     const struct outsider *outsider = outsiders_find(outsiders, member->subject.pid);
     struct spool_header *header = member->spool.header;
-    if (outsider && outsider->reported_ns > header->cpu_reported_ns)
+    if (!outsider)
+        return;
+    if (outsider->reported_ns > header->cpu_reported_ns)
         header->cpu_reported_ns = outsider->reported_ns;
+    member->handed_back_ns = outsider->let_go_ns;
 }
 
 /* The kernel ends a process's events when that runs a set-id program, just as if it had ended. */

@@ -52,12 +52,7 @@ assert_between() {
 # assert_near VALUE EXPECTED PERCENT
 assert_near() {
     (($# == 3)) || misuse "assert_near takes 3 arguments, not $#: $*" || return
-    # An emulator takes tens of milliseconds to translate code that runs for the first time.
-    if [[ ${FLYREC_EMULATED-} ]]; then
-        assert_between "$1" "($2) * 100 / (100 + 3 * $3)" "($2) * (100 + 3 * $3) / 100"
-    else
-        assert_between "$1" "($2) * (100 - $3) / 100" "($2) * (100 + $3) / 100"
-    fi
+    assert_between "$1" "($2) * (100 - $3) / 100" "($2) * (100 + $3) / 100"
 }
 
 # assert_empty FOLDER: it is there, and holds no file, however deep.
