@@ -132,8 +132,7 @@ kill_collectors() {
 }
 
 @test "a killed launcher's --maxsize still holds" {
-    # On a busy machine, the breeder's own waits could take most of the room.
-    start_breeder --maxsize 96k --wall off --set wait-events=false
+    start_breeder --maxsize 96k
     kill -KILL "$started"
     finish_flyrec
     wait_until has_bred 500

@@ -50,7 +50,7 @@ require_perf() {
 
 # bats test_tags=unsanitized
 @test "the kernel's frames follow a change of the period" {
-    ((EUID == 0)) || skip 'needs root'
+    need_root
     require_perf
     local frames=jdk.CPUTimeSample#kernelFrames=true
     record_linked slow "$frames jdk.CPUTimeSample#throttle=10s" keeper spin:1500 \

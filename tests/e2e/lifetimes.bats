@@ -138,12 +138,12 @@ setup_file() {
 }
 
 @test "mlockall locks the host's memory, and not the spool" {
-    ((EUID == 0)) || skip 'needs root'
+    need_root
     unharmed lock_memory
     sampled "$own" after
 }
 
 @test "mlockall gives no memory to our signal stacks" {
-    ((EUID == 0)) || skip 'needs root'
+    need_root
     unharmed lock_stacks
 }

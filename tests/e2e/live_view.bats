@@ -73,7 +73,7 @@ teardown() {
 
 # bats test_tags=unsanitized
 @test "a root collector's viewer has no more rights than the process" {
-    ((EUID == 0)) || skip 'needs root'
+    need_root
     chmod 777 .
     start_flyrec record -- "$PROGRAMS/captured" nobody first a
     wait_until test -s a.waits

@@ -26,7 +26,7 @@ answers() {
 
 # A folder that only its owner may write to, in one that all may enter.
 make_closed_folder() {
-    ((EUID == 0)) || skip 'needs root'
+    need_root
     place=$(mktemp -d /tmp/flyrec-test-XXXXXX)
     chmod 777 .
     chmod 755 "$place"

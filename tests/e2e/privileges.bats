@@ -18,10 +18,6 @@ need_namespaces() {
     has_namespaces || skip 'user namespaces are not allowed here'
 }
 
-need_root() {
-    ((EUID == 0)) || skip 'needs root'
-}
-
 confine() {
     local name
     for name; do twice "$name" -- "$PROGRAMS/confined" "$name"; done

@@ -211,7 +211,7 @@ chunk_bytes() {
 
 # bats test_tags=unsanitized
 @test "a root collector neither writes nor reads a file for another user that this one could not" {
-    ((EUID == 0)) || skip 'needs root'
+    need_root
     local place nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
     place=$(mktemp --directory --tmpdir=/tmp)
     cp -r "$BUILD/bin" "$BUILD/lib" "$place"

@@ -301,7 +301,7 @@ static void signalled(void)
     tell("done");
 }
 
-static volatile char block[64 << 20];
+static volatile _Alignas(64 << 10) char block[64 << 20];
 
 /* Nearly all its time goes to one store. */
 FRAME static void fill(void)
@@ -325,8 +325,7 @@ FRAME static void fill_warm(void)
 static void refilling(void)
 {
     for (int round = 0; round < 8; round++) {
-        madvise((void *)((uintptr_t)(block + 0xffff) & ~(uintptr_t)0xffff), sizeof block - 0x10000,
-                MADV_DONTNEED);
+        REQUIRE(madvise((void *)block, sizeof block, MADV_DONTNEED) == 0);
         fill_cold();
         REPEAT_FOR_MS (WORK_MS / 2.0) {
             fill_warm();

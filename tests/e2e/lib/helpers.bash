@@ -37,6 +37,10 @@ teardown() {
     [[ -z ${started-} ]] || { kill "$started" 2>/dev/null && wait "$started"; } || true
 }
 
+need_root() {
+    ((EUID == 0)) || skip 'needs root'
+}
+
 # Hosts are built without ASan, so its runtime has to come in ahead of our libraries.
 LAUNCH=(env ${FLYREC_ASAN_RUNTIME:+"LD_PRELOAD=$FLYREC_ASAN_RUNTIME"})
 

@@ -11,10 +11,6 @@ need_perf() {
     "$PROGRAMS/probe_perf" || skip 'perf events are refused here'
 }
 
-need_root() {
-    ((EUID == 0)) || skip 'needs root'
-}
-
 # start_target COMMAND...: sets $target.
 start_target() {
     mkfifo input

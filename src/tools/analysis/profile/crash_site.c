@@ -34,16 +34,14 @@ static void add_top(struct buffer *out, const struct stack_table *table,
     }
 }
 
-/* A pid alone could also choose another process, such as another container's. */
 static bool read_crash(struct stack_table *table, struct input *input,
                        const struct recorded_process *process)
 {
     struct selection selection = { .events = "flyrec.Crash" };
     struct error error;
-    bool is_prepared = !selection_prepare(&selection, input, &error);
-    selection.process = process->name;
-    buffer_add(&selection.processes, process, sizeof *process);
-    bool is_read = is_prepared && !stack_table_read(table, input, &selection, &error);
+    bool is_read = !selection_prepare(&selection, input, &error) &&
+                   selection_set_process(&selection, process) &&
+                   !stack_table_read(table, input, &selection, &error);
     selection_free(&selection);
     return is_read;
 }

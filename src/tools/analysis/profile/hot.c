@@ -64,10 +64,9 @@ static int sum_up(struct cpu_profile *profile, struct stack_table *table, struct
                                                        times[i].self_ns, times[i].total_ns };
     }
     heap_free(times);
+    profile->truncated_ns = stack_table_truncated(table, MEASURE_TIME);
     for (size_t i = 0; i < TABLE_COUNT(table, stacks); i++) {
         const struct named_stack *stack = &TABLE_ITEMS(table, stacks)[i];
-        add_saturating(&profile->truncated_ns,
-                       stack->truncated ? stack->weight.of[MEASURE_TIME] : 0);
         add_saturating(&profile->stackless_ns, stack->depth ? 0 : stack->weight.of[MEASURE_TIME]);
         if (lacks_frozen_frames(table, stack))
             add_saturating(&profile->frozen_ns, stack->weight.of[MEASURE_TIME]);

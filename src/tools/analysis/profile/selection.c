@@ -150,6 +150,14 @@ int selection_prepare(struct selection *selection, struct input *input, struct e
     return failure;
 }
 
+bool selection_set_process(struct selection *selection, const struct recorded_process *process)
+{
+    selection->process = "";
+    buffer_clear(&selection->processes);
+    buffer_add(&selection->processes, process, sizeof *process);
+    return !selection->processes.failed;
+}
+
 void selection_set_range(struct selection *selection, int64_t begin_ns, int64_t end_ns)
 {
     selection->begin = selection->end = "";

@@ -63,6 +63,10 @@ void selection_free(struct selection *selection);
 /* In place of `begin` and `end`, once it is prepared. */
 void selection_set_range(struct selection *selection, int64_t begin_ns, int64_t end_ns);
 
+/* Likewise in place of `process`, whose text may fit several. False when out of memory. */
+struct recorded_process;
+bool selection_set_process(struct selection *selection, const struct recorded_process *process);
+
 /* The same in every chunk. */
 struct thread_identity {
     int64_t process; /* Zero unless the recording was merged from several. */

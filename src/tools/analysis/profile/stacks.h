@@ -66,6 +66,9 @@ void stack_table_free(struct stack_table *table);
 /* The one that suits all its events, or else their count. */
 enum measure stack_table_measure(const struct stack_table *table);
 
+/* The weight of the stacks that do not reach their root. */
+uint64_t stack_table_truncated(const struct stack_table *table, enum measure measure);
+
 /* What flyrec.Module says of the class of a native frame, or NULL. */
 const struct module_note *stack_table_module(const struct stack_table *table,
                                              const char *class_name);

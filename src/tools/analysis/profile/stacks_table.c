@@ -184,6 +184,15 @@ void stack_table_free(struct stack_table *table)
     map_free(&table->row_numbers);
 }
 
+uint64_t stack_table_truncated(const struct stack_table *table, enum measure measure)
+{
+    const struct named_stack *stacks = TABLE_ITEMS(table, stacks);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < TABLE_COUNT(table, stacks); i++)
+        add_saturating(&sum, stacks[i].truncated ? stacks[i].weight.of[measure] : 0);
+    return sum;
+}
+
 enum measure stack_table_measure(const struct stack_table *table)
 {
     for (enum measure measure = MEASURE_TIME; measure < MEASURES; measure++)

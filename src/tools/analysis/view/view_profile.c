@@ -79,15 +79,6 @@ void view_profile_add_name(const struct view_profile *profile, struct text_table
     text_table_next(table);
 }
 
-static uint64_t truncated_weight(const struct view_profile *profile)
-{
-    const struct named_stack *stacks = TABLE_ITEMS(&profile->table, stacks);
-    uint64_t sum = 0;
-    for (size_t i = 0; i < TABLE_COUNT(&profile->table, stacks); i++)
-        add_saturating(&sum, stacks[i].truncated ? stacks[i].weight.of[profile->measure] : 0);
-    return sum;
-}
-
 void view_profile_add_remarks(const struct view_profile *profile, struct page *page)
 {
     const struct profile_gaps *gaps = &profile->table.gaps;
@@ -110,7 +101,7 @@ void view_profile_add_remarks(const struct view_profile *profile, struct page *p
                       "\nSamples stand for only %.0f%% of the CPU time used; short processes and "
                       "threads get none.\n",
                       100.0 * (double)profile->total / (double)gaps->used_ns);
-    uint64_t truncated = truncated_weight(profile);
+    uint64_t truncated = stack_table_truncated(&profile->table, profile->measure);
     if (truncated > profile->total / 20)
         buffer_printf(page->notes,
                       "\n%.0f%% is in stacks that do not reach their root, so their callers' "
