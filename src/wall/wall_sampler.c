@@ -44,7 +44,7 @@ static void add_thread(struct wall_sampler *sampler, int tid)
     thread->is_listed = true;
     thread->listed_ns = sampler->round_began_ns;
     sampler->has_unseen = true;
-    sampler->stirred_ns = sampler->round_began_ns;
+    sampler->stirred_ns = sampler->churned_ns = sampler->round_began_ns;
     buffer_add(&sampler->threads, (const void *)&thread, sizeof(void *));
 }
 
@@ -54,6 +54,7 @@ static void end_thread(struct wall_sampler *sampler, struct wall_thread *thread,
     wall_thread_end(thread, &sampler->process, alive_ns, doubt_ns);
     thread->is_asleep = false;
     thread->has_ended = true;
+    sampler->churned_ns = sampler->round_began_ns;
 }
 
 /* When the process exited, if it has said so, or else 0. Its keeper may have been held up since. */
@@ -95,6 +96,8 @@ static void drop_unlisted(struct wall_sampler *sampler)
     sampler->threads.size = kept * sizeof(void *);
 }
 
+/* The count does not show a thread that has taken another's place. So while threads come and go,
+ * each round lists them. */
 static void list_threads(struct wall_sampler *sampler)
 {
     char path[PROC_PATH_SIZE];
@@ -103,8 +106,9 @@ static void list_threads(struct wall_sampler *sampler)
              process_path(path, sizeof path, sampler->process.pid, "task"), &tasks, 0);
     struct buffer tids = { 0 };
     struct map known = { 0 };
-    bool is_whole = (sampler->must_list || tasks.st_nlink != sampler->task_count) &&
-                    threads_list(sampler->process.pid, sampler->leaves_out, &tids) == 0;
+    bool is_due = sampler->must_list || tasks.st_nlink != sampler->task_count ||
+                  sampler->churned_ns >= sampler->last_round_ns;
+    bool is_whole = is_due && threads_list(sampler->process.pid, sampler->leaves_out, &tids) == 0;
     for (size_t i = 0; is_whole && i < THREAD_COUNT(sampler); i++)
         is_whole = map_put(&known, (uint64_t)THREADS(sampler)[i]->files.tid,
                            (uintptr_t)THREADS(sampler)[i]);
@@ -310,7 +314,6 @@ void wall_sampler_round(struct wall_sampler *sampler)
     look_at_some(sampler, BUSY, &sampler->next_busy, BUSY_LOOKS);
     look_at_some(sampler, STILL, &sampler->next_still,
                  process->pid ? STILL_LOOKS : OWN_STILL_LOOKS);
-    /* A thread that has ended may have left its place in the count to a new one. */
     if (sampler->must_list)
         list_threads(sampler);
     if (sampler->has_unseen)

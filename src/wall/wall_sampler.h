@@ -20,6 +20,7 @@ struct wall_sampler {
     uint64_t last_round_ns, round_began_ns, next_round_ns;
     uint64_t round_ns;   /* What one costs. */
     uint64_t stirred_ns; /* The last round in which a new thread came or moved. */
+    uint64_t churned_ns; /* The last in which one came or went. */
     uint64_t next_settling_ns, forgot_ns;
 
     /* No thread has run from the first of these times to the second. */

@@ -162,9 +162,10 @@ setup_file() {
 
 # bats test_tags=native
 @test "threads that are shorter than a period count together for their time" {
-    # It is an estimate from few looks, which a slow machine makes fewer.
+    # On a busy machine they also wait for a processor, and are seldom found asleep.
     local own_ms
     own_ms=$(value_of requests_ms "$SHARED/requests.out")
+    assert_between "$(waited_ms "$SHARED/requests.jfr" '!has("main")')" "$own_ms * 0.65" "$own_ms * 2.5"
     assert_between "$(waited_ms "$SHARED/requests.jfr" 'has("request")')" "$own_ms / 4" "$own_ms * 2.5"
 }
 
