@@ -209,8 +209,10 @@ void collected_leave_parent(void)
 void collected_before_exec(void)
 {
     struct spool_control *control = own_control();
-    if (control)
-        control->signal = 0;
+    if (!control)
+        return;
+    control->exec_ns = clock_monotonic_ns();
+    control->signal = 0;
 }
 
 void collected_hand_back(void)

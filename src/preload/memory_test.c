@@ -3,7 +3,6 @@
 #include "elf/loaded_symbol.h"
 #include "preload/hooks.h"
 #include "preload/next.h"
-#include "sampler/sample_signal.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -27,7 +26,7 @@ SIGNAL_UNSAFE static bool begins_memory_test(pthread_t cancelled)
 
 EXPORTED int pthread_cancel(pthread_t thread)
 {
-    uint64_t samples = signal_bit(DEFAULT_SAMPLE_SIGNAL) | signal_bit(SPARE_SAMPLE_SIGNAL);
+    uint64_t samples = signal_bit(SIGURG) | signal_bit(SIGWINCH);
     if (begins_memory_test(thread))
         NEXT(syscall)(SYS_rt_sigprocmask, SIG_BLOCK, &samples, NULL, sizeof samples);
     return NEXT(pthread_cancel)(thread);

@@ -35,6 +35,7 @@ struct spool_control {
     _Atomic uint32_t applied;      /* The generation of the settings that are in force. */
     _Atomic uint32_t thread_count; /* Of those that the sampler knows. */
     _Atomic int signal;            /* One that the sampler has a handler for; 0 during an exec. */
+    _Atomic uint64_t exec_ns;      /* Monotonic: when it last began an exec, or 0. */
     _Atomic int perf_state; /* 1 if threads have perf events, or a negative errno if they cannot. */
 
     /* For subject/cpu_usage.h. Either may report. */

@@ -36,7 +36,9 @@ void wall_clock_configure(struct subject *subject)
 
 void wall_clock_backdate(struct subject *subject, uint64_t since_ns)
 {
-    subject->wall_since_ns = MIN(subject->wall_since_ns, since_ns);
+    for (const struct recording *each = subject->recordings.first; each; each = each->next)
+        if (each->state == RECORDING_RUNNING)
+            subject->wall_since_ns = MIN(subject->wall_since_ns, MAX(since_ns, each->start_ns));
 }
 
 static void take_up_settings(struct subject *subject)

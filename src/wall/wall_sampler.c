@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/heap.h"
 #include "proc/threads.h"
+#include "protocol/spool_control.h"
 #include "thread_dump/deadlock.h"
 #include "thread_dump/thread_stack.h"
 
@@ -57,13 +58,16 @@ static void end_thread(struct wall_sampler *sampler, struct wall_thread *thread,
     sampler->churned_ns = sampler->round_began_ns;
 }
 
-/* When the process exited, if it has said so, or else 0. Its keeper may have been held up since. */
+/* When the program left by an exit or an exec, if it has said so since the last round, or else 0.
+ * Its keeper may have been held up since. */
 static uint64_t exited_ns(const struct wall_sampler *sampler)
 {
-    uint64_t ticks = sampler->process.spool->header->ending.ticks;
+    const struct spool *spool = sampler->process.spool;
+    uint64_t ticks = spool->header->ending.ticks;
     uint64_t now_ns = clock_monotonic_ns();
-    uint64_t exit_ns = now_ns - MIN(ticks_to_ns(ticks_now() - ticks), now_ns);
-    return ticks && exit_ns > sampler->last_round_ns ? exit_ns : 0;
+    uint64_t exit_ns = ticks ? now_ns - MIN(ticks_to_ns(ticks_now() - ticks), now_ns)
+                             : MIN(spool_control(spool)->exec_ns, now_ns);
+    return exit_ns > sampler->last_round_ns ? exit_ns : 0;
 }
 
 static void end_since_last_round(struct wall_sampler *sampler, struct wall_thread *thread)

@@ -3,11 +3,10 @@
 # shellcheck disable=SC2154
 
 load lib/helpers
-load lib/collector
 load lib/linked
 load lib/runtimes
+load lib/wall
 
-WAIT='type == "flyrec.WaitSample"'
 ASLEEP="$WAIT && field(\"state\") != \"STATE_RUNNABLE\""
 
 # sleepers NAME SCENARIO [ARGUMENT]...: for a second, in a folder of its own.
@@ -15,17 +14,6 @@ sleepers() {
     mkdir "$1"
     (cd "$1" && flyrec record -o "../$1.jfr" --wall "${PERIOD:-5ms}" -- \
         "$PROGRAMS/${PROGRAM:-sleepers}" "$2" "${LIFE_MS:-1000}" "${@:3}") >"$1.out" 2>"$1.said"
-}
-
-# waited_ms FILE CONDITION
-waited_ms() {
-    query "$1" "$WAIT && ($2) { sum += field(\"weight\") / 1e6 } END { printf \"%.1f\", sum }"
-}
-
-# The scenario `outliving` has been sampled.
-is_seen() {
-    flyrec cmd "$started" JFR.dump "filename=$PWD/early.jfr" >/dev/null &&
-        flyrec print --events flyrec.WaitSample early.jfr | grep -q in_epoll
 }
 
 setup_file() {
@@ -125,39 +113,6 @@ setup_file() {
     # Where looks are slow, some threads end before one has found their name.
     assert_some "$SHARED/crowd.jfr" "$WAIT && thread == \"crowd\""
     assert_near "$(waited_ms "$SHARED/crowd.jfr" 1)" "$(value_of crowd_ms "$SHARED/crowd.out")" 15
-}
-
-@test "threads keep their time until the exit, though the collector was held up" {
-    start_flyrec record --wall 5ms -- "$PROGRAMS/sleepers" outliving 500 >out 2>said
-    wait_until grep -q '^pid ' out
-    wait_until is_seen
-    await_collector
-    kill -STOP "$collector"
-    kill -USR1 "$(value_of pid out)"
-    wait_until grep -q '^life_ms ' out || true
-    kill -CONT "$collector"
-    finish_flyrec
-    judge flyrec.jfr
-    assert_near "$(waited_ms flyrec.jfr 'thread == "in_epoll"')" "$(value_of life_ms out)" 10
-}
-
-@test "threads have their time from the start, though the collector came late" {
-    mkfifo go
-    # shellcheck disable=SC2016
-    start_flyrec record --wall 5ms -- sh -c 'echo ready; read -r line <go; "$0" outliving 500; exit' \
-        "$PROGRAMS/sleepers" >out 2>said
-    wait_until grep -q ready out
-    await_collector
-    kill -STOP "$collector"
-    echo >go
-    is_old() { grep -q '^pid ' out && (($(ps -o etimes= -p "$(value_of pid out)") >= 2)); }
-    wait_until is_old || true
-    kill -CONT "$collector"
-    wait_until is_seen
-    kill -USR1 "$(value_of pid out)"
-    finish_flyrec
-    judge flyrec.jfr
-    assert_near "$(waited_ms flyrec.jfr 'thread == "in_epoll"')" "$(value_of life_ms out)" 10
 }
 
 # bats test_tags=native

@@ -479,7 +479,8 @@ static void crowd(void)
     printf("crowd_ms %.1f\n", sum_ms + (double)count * clock_ms(CLOCK_MONOTONIC));
 }
 
-/* After SIGUSR1 it lives on for a while, and exits with a thread asleep. */
+/* After SIGUSR1 it lives on for a while, and leaves with a thread asleep: by an exit, or by an exec
+ * of any further arguments. */
 static void outliving(void)
 {
     static struct role role = ROLE(in_epoll);
@@ -495,6 +496,8 @@ static void outliving(void)
     begin_clock();
     await_end();
     printf("life_ms %.1f\n", clock_ms(CLOCK_MONOTONIC) - began_ms);
+    fflush(stdout);
+    REQUIRE(!arguments[1] || execvp(arguments[1], arguments + 1) == 0);
 }
 
 static void *work_briefly(void *barrier)

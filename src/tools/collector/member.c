@@ -401,7 +401,8 @@ void member_free(struct member *member)
     identity_assume(&member->identity);
     attach_server_hang_up(&member->server);
     bool has_next = member->is_adopted && member_has_next_spool(member);
-    wall_clock_flush(subject, member->has_ended || has_next);
+    /* The next program may also be in another folder, or be recorded from outside. */
+    wall_clock_flush(subject, member->has_ended || has_next || member_control(member)->exec_ns);
     if (member->is_adopted && member->has_ended && !has_next) {
         member_control(member)->exit_dump = EXIT_DUMP_BEGUN;
         subject_shut_down(subject);

@@ -192,6 +192,8 @@ bool member_poll(struct member *member)
  * read as its user, and a program that it goes on to, which may be set-id, only with its rights. */
 uint64_t member_sample(struct member *member)
 {
+    if (member->is_sought)
+        return UINT64_MAX;
     /* A host that is taking over has a thread of ours, which waits for the lock. */
     if (wall_clock_has_work(&member->subject) &&
         member_control(member)->keeper == KEEPER_COLLECTOR) {

@@ -228,7 +228,7 @@ void outsider_let_go(struct outsider *outsider, struct outsider_keeper keeper)
     outsider->sampled.remote.space.code = NULL;
     if (!member)
         return;
-    outsider->let_go_ns = clock_monotonic_ns();
+    outsider->let_go_ns = MIN(clock_monotonic_ns(), wall_clock_due_ns(&member->subject));
     struct cpu_usage usage = cpu_usage_take(&member->spool, used_ns, 0);
     if (usage.used)
         subject_emit(&member->subject, BUILTIN_CPU_TIME_USAGE, &usage);

@@ -26,7 +26,7 @@ struct outsider {
     uint64_t since_ns;
     uint64_t leader_ended_ns;
     uint64_t reported_ns; /* Of its CPU clock, by its last member. */
-    uint64_t let_go_ns;   /* When that ended. */
+    uint64_t let_go_ns;   /* Until when that has accounted for its waits. */
     uint64_t next_balance_ns, next_reread_ns, reread_patience_ns;
     uint64_t period_ns; /* Its member's, when that was last looked at. */
     uint64_t polled_ns; /* Its CPU clock and its program, when it was last polled. */

@@ -45,6 +45,9 @@ bool outsiders_take(struct outsiders *outsiders, int pid, enum outside_occasion 
     text_copy(outsider->command_line, sizeof outsider->command_line, command_line);
     outsiders->needed_ns = clock_monotonic_ns();
     outsiders->next_tending_ns = 0;
+    /* An earlier exec has failed. */
+    if (outsider->awaits_exec && occasion == OUTSIDE_AT_EXEC)
+        outsider_let_go(outsider, outsiders_keeper(outsiders, outsider));
     outsider_look(outsider, is_new);
     const struct mappings *mappings = &outsider->sampled.remote.mappings;
     outsider->awaits_exec =
