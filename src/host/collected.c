@@ -32,6 +32,7 @@ static struct {
     uint64_t started_ns;
     _Atomic int origin;
     bool is_forked, needs_ptracer;
+    _Atomic bool forbids_wake_ups;
 } lineage;
 
 static struct spool_control *own_control(void)
@@ -157,6 +158,8 @@ bool collected_begin(const struct capture_settings *settings)
     control->origin = lineage.origin;
     control->is_forked = lineage.is_forked;
     process_page->is_collected = true;
+    if (lineage.forbids_wake_ups)
+        control->wake_up = WAKE_UP_FORBIDDEN;
     RUNTIMES_CALL(collected, control);
     sampler_shared.before_sample = do_chores;
     own_space.find_nameless_code = find_frame_rule;
@@ -213,6 +216,29 @@ void collected_before_exec(void)
         return;
     control->exec_ns = clock_monotonic_ns();
     control->signal = 0;
+}
+
+void collected_forbid_wake_ups(void)
+{
+    lineage.forbids_wake_ups = true;
+    struct spool_control *control = own_control();
+    if (!control || control->wake_up == WAKE_UP_FORBIDDEN)
+        return;
+    uint64_t deadline_ns = clock_monotonic_ns() + ANSWER_PATIENCE_NS;
+    while (!atomic_compare_exchange_strong(&control->wake_up, &(uint32_t){ WAKE_UP_ALLOWED },
+                                           WAKE_UP_FORBIDDEN) &&
+           control->wake_up != WAKE_UP_FORBIDDEN && clock_monotonic_ns() < deadline_ns)
+        sys_call(SYS_nanosleep, &(struct timespec){ .tv_nsec = 250 * NS_PER_US }, NULL);
+    control->wake_up = WAKE_UP_FORBIDDEN;
+    /* A signal that has just been sent arrives when this returns. */
+    sys_call(SYS_sched_yield);
+}
+
+void collected_announce_threads(bool are_coming)
+{
+    struct spool_control *control = own_control();
+    if (control)
+        control->is_taking_over = are_coming;
 }
 
 void collected_hand_back(void)

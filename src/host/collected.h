@@ -29,6 +29,12 @@ SIGNAL_SAFE void collected_leave_parent(void);
 /* Before an exec, which may yet fail. */
 SIGNAL_SAFE void collected_before_exec(void);
 
+/* From its return on, the collector sends this program no signal. */
+SIGNAL_SAFE void collected_forbid_wake_ups(void);
+
+/* Before the recorder's threads start, lest the collector take them for the host's. */
+SIGNAL_SAFE void collected_announce_threads(bool are_coming);
+
 /* Has the collector let go of the folder, for the host's own recorder. */
 SIGNAL_UNSAFE void collected_hand_back(void);
 

@@ -152,6 +152,9 @@ void confinement_avoid_counter(void)
 long confinement_set_dispatch(sys_call_function *libc_syscall, const long with[5])
 {
     bool is_on = with[1] != PR_SYS_DISPATCH_OFF;
+    /* The return from any handler is a system call, and would kill the thread. */
+    if (is_on)
+        collected_forbid_wake_ups();
     /* Sampling may begin later, so a thread is marked also before the recorder has started. */
     bool may_mark = lifecycle_may_lock() && !process_is_vfork_child();
     if (is_on && may_mark) {

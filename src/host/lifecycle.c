@@ -396,9 +396,12 @@ static int take_over_locked(struct error *error)
     if (failure)
         return error_system(error, -failure, "cannot use %s since a change of user or root",
                             process_dir.folder);
+    collected_announce_threads(true);
     failure = start_locked(error);
-    if (failure)
+    if (failure) {
+        collected_announce_threads(false);
         return failure;
+    }
     collected_hand_back();
     environment_resume_launcher();
     move_to(RUNNING);

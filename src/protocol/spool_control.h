@@ -15,6 +15,10 @@ enum spool_keeper { KEEPER_UNDECIDED, KEEPER_COLLECTOR, KEEPER_HOST };
 /* Whether a host has to wait at its exit for the collector to end its recordings. */
 enum exit_dump { EXIT_DUMP_NONE, EXIT_DUMP_WANTED, EXIT_DUMP_BEGUN };
 
+/* Whether the collector may signal a host, and whether it is doing so. Once the host has forbidden
+ * it, that stays. */
+enum wake_up_state { WAKE_UP_ALLOWED, WAKE_UP_BEGUN, WAKE_UP_FORBIDDEN };
+
 enum { WAIT_GATES = 8 };
 
 /* A gate at which every call is reported. That makes the host look at its settings. */
@@ -32,10 +36,12 @@ struct spool_control {
     uint64_t stale_map_bytes, stale_map_hash; /* Of the perf map that an earlier program left. */
     uint64_t context_root;                    /* As in struct address_space. */
     _Atomic uint32_t keeper;
-    _Atomic uint32_t applied;      /* The generation of the settings that are in force. */
-    _Atomic uint32_t thread_count; /* Of those that the sampler knows. */
-    _Atomic int signal;            /* One that the sampler has a handler for; 0 during an exec. */
-    _Atomic uint64_t exec_ns;      /* Monotonic: when it last began an exec, or 0. */
+    _Atomic uint32_t applied;        /* The generation of the settings that are in force. */
+    _Atomic uint32_t thread_count;   /* Of those that the sampler knows. */
+    _Atomic int signal;              /* One that the sampler has a handler for; 0 during an exec. */
+    _Atomic uint32_t wake_up;        /* Both sides change it. */
+    _Atomic uint32_t is_taking_over; /* Its new threads may be flyrec's. */
+    _Atomic uint64_t exec_ns;        /* Monotonic: when it last began an exec, or 0. */
     _Atomic int perf_state; /* 1 if threads have perf events, or a negative errno if they cannot. */
 
     /* For subject/cpu_usage.h. Either may report. */

@@ -113,6 +113,8 @@ static void list_threads(struct wall_sampler *sampler)
     bool is_due = sampler->must_list || tasks.st_nlink != sampler->task_count ||
                   sampler->churned_ns >= sampler->last_round_ns;
     bool is_whole = is_due && threads_list(sampler->process.pid, sampler->leaves_out, &tids) == 0;
+    if (sampler->process.pid && spool_control(sampler->process.spool)->is_taking_over)
+        is_whole = false;
     for (size_t i = 0; is_whole && i < THREAD_COUNT(sampler); i++)
         is_whole = map_put(&known, (uint64_t)THREADS(sampler)[i]->files.tid,
                            (uintptr_t)THREADS(sampler)[i]);

@@ -9,7 +9,7 @@ load lib/twice
 
 setup_file() {
     enter_folder "$SHARED"
-    for name in counter counter_unseen dispatch dispatch_but_libc; do
+    for name in counter counter_unseen dispatch dispatch_for_long dispatch_but_libc; do
         twice $name --cpu 1ms -- "$PROGRAMS/forbidding" $name
     done
     judge_all
@@ -31,7 +31,7 @@ setup_file() {
 }
 
 @test "a thread is not sampled while its system calls are dispatched, and that is counted" {
-    for name in dispatch dispatch_but_libc; do
+    for name in dispatch dispatch_for_long dispatch_but_libc; do
         unharmed $name
         sampled "$own" before after
         assert_none "$own" 'has("meanwhile")'

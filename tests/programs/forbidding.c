@@ -44,6 +44,7 @@ static void counter_unseen(void)
 
 static volatile char selector;
 static volatile int traps;
+static int rounds = 1;
 static unsigned long exempt_start, exempt_size;
 
 static int find_libc(struct dl_phdr_info *object, size_t size, void *unused)
@@ -75,13 +76,21 @@ static void dispatch(void)
         REQUIRE(syscall(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, 0L, 0L,
                         &selector) == 0);
     selector = SYSCALL_DISPATCH_FILTER_BLOCK;
-    meanwhile();
+    for (int i = 0; i < rounds; i++)
+        meanwhile();
     if (exempt_size)
         usleep(30000);
     raw_call(SYS_getppid, 0, 0, 0, 0);
     REQUIRE(prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0L, 0L, 0L) == 0);
     printf("%d traps\n", traps);
     after();
+}
+
+/* Until the collector misses the samples. */
+static void dispatch_for_long(void)
+{
+    rounds = 8;
+    dispatch();
 }
 
 /* As Wine has it. */
@@ -92,4 +101,4 @@ static void dispatch_but_libc(void)
 }
 
 SCENARIOS(SCENARIO(counter), SCENARIO(counter_unseen), SCENARIO(dispatch),
-          SCENARIO(dispatch_but_libc))
+          SCENARIO(dispatch_for_long), SCENARIO(dispatch_but_libc))

@@ -60,7 +60,7 @@ static void watch_threads(struct member *member, uint64_t spent_ns)
     if (!was_unanswered) {
         wake_up_forget(&member->wake_up);
     } else if (member->silent_ns >= NUDGE_AFTER_NS) {
-        wake_up_try(&member->wake_up, member->subject.pid, control->signal);
+        wake_up_try(&member->wake_up, member->subject.pid, control);
         member->silent_ns = 0;
     }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "protocol/spool_control.h"
 
 /* Zero it at first. */
 struct wake_up {
@@ -10,6 +11,6 @@ struct wake_up {
 };
 
 /* Call it at intervals, for as long as the host has not answered. */
-void wake_up_try(struct wake_up *wake_up, int pid, int signal);
+void wake_up_try(struct wake_up *wake_up, int pid, struct spool_control *control);
 
 void wake_up_forget(struct wake_up *wake_up);
