@@ -48,29 +48,26 @@ come_late() {
     kill -CONT "$collector"
 }
 
-# finish_within SINCE-MS: since then, the main thread has not waited for longer than it could.
-finish_within() {
-    finish_flyrec
+# assert_waited_since MS: the main thread has not waited for longer than it could since then.
+assert_waited_since() {
     local most_ms=$(($(now_ms) - $1 + 500))
     judge flyrec.jfr
     assert_between "$(waited_ms flyrec.jfr "tid == $(value_of pid out)")" 0 "$most_ms"
 }
 
 assert_whole_life() {
-    finish_within "$began_ms"
+    finish_flyrec
+    assert_waited_since "$began_ms"
     assert_near "$(waited_ms flyrec.jfr 'thread == "in_epoll"')" "$(value_of life_ms out)" 10
 }
 
-# outlive_collector [NEXT PROGRAM]
+# outlive_collector [NEXT PROGRAM]: the launcher continues the collector, a second after the command's end.
 outlive_collector() {
     start_flyrec record --wall 5ms -- "$PROGRAMS/sleepers" outliving 1000 "$@" >out 2>said
     wait_until grep -q '^pid ' out
     wait_until is_seen
     hold_collector
     kill -USR1 "$(value_of pid out)"
-    has_left() { [[ $(ps -o comm=,stat= -p "$(value_of pid out)" || true) != sleepers*[RS]* ]]; }
-    wait_until has_left
-    kill -CONT "$collector"
     assert_whole_life
 }
 
@@ -105,11 +102,13 @@ outlive_collector() {
 @test "a child has no time from before the recording that it inherits" {
     mkfifo end
     come_late --delay 2s -- bash -c "$PAUSE"'; (echo "pid $BASHPID"; read -r <end); exit'
-    local resumed_ms
-    resumed_ms=$(now_ms)
     wait_until tree_has 2
     echo >end
-    finish_within "$resumed_ms"
+    finish_flyrec
+    local start
+    start=$(flyrec print --json --events jdk.ActiveRecording flyrec.jfr |
+        jq -r '[.recording.events[].values.recordingStart] | max')
+    assert_waited_since "$(date -d "$start" +%s%3N)"
 }
 
 # bats test_tags=native
@@ -117,5 +116,6 @@ outlive_collector() {
     # The kernel takes no argument of over 32 pages.
     start_flyrec record --wall 5ms -- bash -c 'echo "pid $$"; shopt -s execfail; exec "$0" "$(printf %3000000s)"
         sleep 2; exec "$0" 300' "$PROGRAMS/spin-static" >out 2>said
-    finish_within "$began_ms"
+    finish_flyrec
+    assert_waited_since "$began_ms"
 }
