@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include "base/text.h"
 #include "libc/libc.h"
 
 #include <stdarg.h>
@@ -28,4 +29,11 @@ const char *error_describe(int code)
 {
     const char *words = libc_error_text(code);
     return words ? words : "Unknown error";
+}
+
+void error_spell_out(char *out, size_t capacity, const char *text, int cause)
+{
+    text_copy(out, capacity, text);
+    text_append(out, capacity, cause ? ": " : "");
+    text_append(out, capacity, cause ? error_describe(cause) : "");
 }

@@ -16,6 +16,9 @@ SIGNAL_UNSAFE void error_format(struct error *error, int code, bool with_cause, 
 /* The system's untranslated words for an errno. */
 SIGNAL_SAFE const char *error_describe(int code);
 
+/* The text, and unless `cause` is 0, ": " and the words for that errno; cut to fit. */
+SIGNAL_SAFE void error_spell_out(char *out, size_t capacity, const char *text, int cause);
+
 /* Always below zero, whatever errno held. */
 SIGNAL_SAFE static inline int error_result(int code)
 {

@@ -128,3 +128,8 @@ void builtin_settings_follow(void)
     }
     sys_restore_signals(host_mask);
 }
+
+bool builtin_settings_want_wall_samples(void)
+{
+    return event_is_enabled(builtin_event(scribe_types[SCRIBE_WALL_CLOCK_SAMPLE].declaration.id));
+}

@@ -10,3 +10,5 @@ SIGNAL_UNSAFE void builtin_settings_apply(const struct capture_settings *setting
 /* In a host of the collector, takes up what that has changed in the spool. If a lock is in the way,
  * a later call will. */
 SIGNAL_SAFE void builtin_settings_follow(void);
+
+SIGNAL_SAFE bool builtin_settings_want_wall_samples(void);

@@ -1,5 +1,6 @@
 #include "host/collected.h"
 
+#include "capture/notice.h"
 #include "capture/process_spool.h"
 #include "capture/state.h"
 #include "events/builtin_settings.h"
@@ -26,6 +27,7 @@
 #define ADOPTION_PATIENCE_NS (200 * NS_PER_MS)
 #define ANSWER_PATIENCE_NS (2 * NS_PER_S)
 #define NOTABLE_CPU_NS (50 * NS_PER_MS)
+#define NOTABLE_LIFE_NS NS_PER_S
 
 /* A forked child inherits these. */
 static struct {
@@ -209,11 +211,24 @@ void collected_leave_parent(void)
     wait_events_share_gates(NULL);
 }
 
+/* The kernel forgets how long a thread has waited when it ends. */
+SIGNAL_SAFE static void notice_if_missed(const struct spool_control *control)
+{
+    uint64_t began_ns = MAX(control->started_ns, process_spool_if_made()->header->start_ns);
+    if (!control->was_polled && builtin_settings_want_wall_samples() &&
+        clock_monotonic_ns() >= began_ns + NOTABLE_LIFE_NS)
+        notice(NOTICE_LATE_COLLECTOR,
+               "some waiting time has no samples, because the collector did not get to a "
+               "program that ran for over a second",
+               0);
+}
+
 void collected_before_exec(void)
 {
     struct spool_control *control = own_control();
     if (!control)
         return;
+    notice_if_missed(control);
     control->exec_ns = clock_monotonic_ns();
     control->signal = 0;
 }
@@ -282,6 +297,7 @@ void collected_exit(void)
     process_spool_if_made()->header->exiting = true;
     if (!control)
         return;
+    notice_if_missed(control);
     /* Once it has gone, so may its program, its libraries in memory and their names. */
     bool has_files = control->exit_dump;
     if (!has_files &&

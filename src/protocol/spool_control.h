@@ -58,6 +58,7 @@ struct spool_control {
     _Atomic uint32_t frame_rules; /* Where that table is in the log, or 0. */
     _Atomic uint32_t exit_dump;
     uint32_t was_put_off;        /* It has been told that it must wait for its adoption. */
+    _Atomic uint32_t was_polled; /* For its waiting threads, if their samples are wanted. */
     _Atomic uint32_t wants_scan; /* There are threads that the sampler does not know. */
     _Atomic uint32_t generation; /* 0 until it adopts the host, and odd while `settings` change. */
     struct capture_settings settings;

@@ -121,9 +121,12 @@ static void collect_notices(const struct recovery *recovery, const struct spool 
 {
     struct log_item item;
     struct buffer copy = { 0 };
-    for (size_t offset = 0; recovery->notices && log_copy_next(spool, &offset, &item, &copy);)
+    for (size_t offset = 0; recovery->notices && log_copy_next(spool, &offset, &item, &copy);) {
         if (log_notice_of(&item))
             add_notice(recovery, log_notice_of(&item)->text);
+        else if (item.kind == LOG_EARLIER_NOTICE && memchr(item.content, '\0', item.size))
+            add_notice(recovery, item.content);
+    }
     buffer_free(&copy);
     if (spool->header->pool.starved)
         add_notice(recovery, SPOOL_STARVED_NOTICE);
@@ -132,13 +135,9 @@ static void collect_notices(const struct recovery *recovery, const struct spool 
 static void add_notes(struct recovery *recovery, struct spool *spool)
 {
     for (uint64_t kind = FIRST_LAUNCHER_NOTICE; recovery->notes && kind < NOTICE_KINDS; kind++) {
-        size_t size = strlen(recovery->notes->key) + 1;
-        struct log_notice *notice = log_reserve(spool, sizeof *notice + size);
-        if (!notice)
+        if (!log_add_notice(spool, spool_progress(spool)->anchor.ticks, kind, recovery->notes->key,
+                            0))
             return;
-        *notice = (struct log_notice){ spool_progress(spool)->anchor.ticks, kind };
-        memcpy(notice->text, recovery->notes->key, size);
-        log_publish(notice, LOG_NOTICE);
         recovery->notes = recovery->notes->next;
     }
 }

@@ -4,6 +4,7 @@
 #include "repository/jvm_folder.h"
 #include "repository/recovery.h"
 #include "scribe/scribe.h"
+#include "spool/log.h"
 #include "spool/pool.h"
 
 #include <errno.h>
@@ -19,13 +20,17 @@
 static void adopt_earlier_spools(struct repository *repository)
 {
     struct process_dir *dir = repository->dir;
-    struct recovery recovery = { .folder = repository->folder };
+    struct dict notices = { 0 };
+    struct recovery recovery = { .folder = repository->folder, .notices = &notices };
     struct error error;
     for (uint64_t spool_number = dir->oldest_spool_number; spool_number < dir->spool_number;
          spool_number++)
         if (recover_earlier_spool(&recovery, spool_number, &error))
             NOTICE(repository, NOTICE_EARLIER_SPOOL, "the last events before an exec are lost",
                    error.code);
+    for (const struct dict_entry *notice = notices.first; notice; notice = notice->next)
+        log_append(repository->spool, LOG_EARLIER_NOTICE, notice->key, notice->size + 1);
+    dict_free(&notices);
     if (recovery.lineage.chunk_number)
         scribe_inherit(repository->scribe, &recovery.lineage);
     repository->spool->header->cpu_reported_ns = recovery.cpu_reported_ns;

@@ -183,8 +183,9 @@ enum log_kind {
     LOG_EVENT_TYPE,
     LOG_NOTICE,
     LOG_PROGRAM,
-    LOG_FRAME_RULES, /* Only for the host; see protocol/frame_rules.h. */
-    LOG_LIVE_CELLS,  /* They keep changing; see spool/live_set.h. */
+    LOG_FRAME_RULES,    /* Only for the host; see protocol/frame_rules.h. */
+    LOG_LIVE_CELLS,     /* They keep changing; see spool/live_set.h. */
+    LOG_EARLIER_NOTICE, /* The text of an earlier program's, which its chunks hold already. */
 };
 
 /* Its content follows. */

@@ -56,6 +56,18 @@ bool log_append(struct spool *spool, enum log_kind kind, const void *content, si
     return room != NULL;
 }
 
+bool log_add_notice(struct spool *spool, uint64_t ticks, uint64_t kind, const char *text, int cause)
+{
+    size_t capacity = strlen(text) + sizeof ": " + (cause ? strlen(error_describe(cause)) : 0);
+    struct log_notice *notice = log_reserve(spool, sizeof *notice + capacity);
+    if (!notice)
+        return false;
+    *notice = (struct log_notice){ ticks, kind };
+    error_spell_out(notice->text, capacity, text, cause);
+    log_publish(notice, LOG_NOTICE);
+    return true;
+}
+
 bool log_next(const struct spool *spool, size_t *offset, struct log_item *item)
 {
     size_t end = atomic_load(&spool->header->log_backed);

@@ -16,6 +16,10 @@ SIGNAL_SAFE bool log_append(struct spool *spool, enum log_kind kind, const void 
 SIGNAL_SAFE bool log_program(struct spool *spool, int parent_pid, const char *command_line,
                              size_t size);
 
+/* `cause` is a positive errno whose words are appended, or 0. False when the log is full. */
+SIGNAL_SAFE bool log_add_notice(struct spool *spool, uint64_t ticks, uint64_t kind,
+                                const char *text, int cause);
+
 struct log_item {
     uint32_t kind;
     const void *content;

@@ -119,3 +119,40 @@ outlive_collector() {
     finish_flyrec
     assert_waited_since "$began_ms"
 }
+
+# miss_child SCRIPT: the collector is stopped from the start of this child until it has said "gone".
+miss_child() {
+    mkfifo go end
+    start_flyrec record "${@:2}" -- bash -c "$PAUSE"'; bash -c "$0"; exit' "$1" >out 2>said
+    wait_until grep -q ready out
+    hold_collector
+    echo >go
+    wait_until grep -q gone out
+    kill -CONT "$collector"
+    wait_until tree_has 2
+    echo >end
+    finish_flyrec
+}
+
+ENDS='(read -r -t 1.2 <>end); echo gone; read -r <end'
+
+assert_told_of_missed_waiting() {
+    assert_equal "$(grep -c 'some waiting time has no samples' said)" 1
+    run ! grep 'nothing was lost' said
+    flyrec print --events flyrec.Notice flyrec.jfr | grep -q 'some waiting time has no samples'
+}
+
+@test "a process that the collector has missed for a second is told of" {
+    miss_child "$ENDS"
+    assert_told_of_missed_waiting
+}
+
+@test "so is a program before an exec" {
+    miss_child 'read -r -t 1.2 <>end; exec bash -c "echo gone; read -r <end"'
+    assert_told_of_missed_waiting
+}
+
+@test "nothing is missed where no waiting time is wanted" {
+    miss_child "$ENDS" --wall off
+    run ! grep 'waiting time' said
+}

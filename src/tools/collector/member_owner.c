@@ -6,8 +6,6 @@
 #include "tools/remote/remote_code.h"
 #include "tools/remote/remote_threads.h"
 
-#include <stdio.h>
-
 static struct member *member_of(struct subject *subject)
 {
     return (struct member *)subject;
@@ -133,16 +131,7 @@ static void notice(struct repository *repository, enum notice_kind kind, const c
     if (member->notices & bit)
         return;
     member->notices |= bit;
-    char whole[2 * PATH_MAX];
-    snprintf(whole, sizeof whole, "%s%s%s", text, cause ? ": " : "",
-             cause ? error_describe(cause) : "");
-    struct log_notice *entry = log_reserve(&member->spool, sizeof *entry + strlen(whole) + 1);
-    if (!entry)
-        return;
-    entry->ticks = ticks_now();
-    entry->kind = kind;
-    memcpy(entry->text, whole, strlen(whole) + 1);
-    log_publish(entry, LOG_NOTICE);
+    log_add_notice(&member->spool, ticks_now(), kind, text, cause);
 }
 
 static void update_code_names(struct repository *repository)
