@@ -177,6 +177,11 @@ bool sampler_add_self(bool is_new)
     thread_is_announced = this_sampled;
     if (sampled)
         arm(sampled, is_new);
+    /* A scan has given up on its inherited mask, before it could unblock a signal for us. */
+    if (known && is_new && !known->signal) {
+        known->signal = sample_signal_number();
+        rearm(known);
+    }
     publish_thread_count();
     lock_release(&sampler.lock);
     return sampled != NULL;

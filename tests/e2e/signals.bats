@@ -4,8 +4,8 @@
 load lib/helpers
 load lib/linked
 
-CASES=(handlers reset reset_in_vfork blocked pending none_left waiter latch jumps suspends sleepers
-    full_stack tiny_stack roomy_handler)
+CASES=(handlers reset reset_in_vfork blocked slow_start pending none_left waiter latch jumps suspends
+    sleepers full_stack tiny_stack roomy_handler)
 
 # both NAME PERIOD COMMAND...: output and status go to NAME.plain and NAME.out.
 both() {
@@ -64,6 +64,10 @@ check() {
 @test "threads that inherit a full mask are sampled" {
     check blocked
     check inherited
+}
+
+@test "so is one that a scan has met before it reached its routine" {
+    check slow_start
 }
 
 @test "a blocked SIGURG stays pending until the host unblocks it" {

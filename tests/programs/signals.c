@@ -161,6 +161,30 @@ static void blocked(void)
     SHOW(sigtimedwait(&all, NULL, &(struct timespec){ 0 }));
 }
 
+static void linger(int number)
+{
+    (void)number;
+    while (!done)
+        poll(NULL, 0, 1);
+}
+
+/* A pending signal holds the new thread up in libc, so that the sampler's scan finds it first. */
+static void slow_start(void)
+{
+    signal(SIGUSR1, linger);
+    sigset_t mask = change_mask(SIG_BLOCK, 0);
+    kill(getpid(), SIGUSR1);
+    sigdelset(&mask, SIGUSR1);
+    pthread_attr_t attributes;
+    pthread_t thread;
+    REQUIRE(pthread_attr_init(&attributes) == 0);
+    REQUIRE(pthread_attr_setsigmask_np(&attributes, &mask) == 0);
+    REQUIRE(pthread_create(&thread, &attributes, work_blocked, NULL) == 0);
+    burn(500);
+    done = 1;
+    pthread_join(thread, NULL);
+}
+
 static void pending(void)
 {
     signal(SIGURG, count);
@@ -397,10 +421,11 @@ static void report(void)
 static const struct {
     const char *name;
     void (*run)(void);
-} cases[] = { CASE(handlers),   CASE(reset),         CASE(reset_in_vfork), CASE(blocked),
-              CASE(pending),    CASE(none_left),     CASE(waiter),         CASE(latch),
-              CASE(jumps),      CASE(suspends),      CASE(sleepers),       CASE(full_stack),
-              CASE(tiny_stack), CASE(roomy_handler), CASE(inheritance),    CASE(report) };
+} cases[] = { CASE(handlers),   CASE(reset),      CASE(reset_in_vfork), CASE(blocked),
+              CASE(slow_start), CASE(pending),    CASE(none_left),      CASE(waiter),
+              CASE(latch),      CASE(jumps),      CASE(suspends),       CASE(sleepers),
+              CASE(full_stack), CASE(tiny_stack), CASE(roomy_handler),  CASE(inheritance),
+              CASE(report) };
 
 int main(int argc, char **argv)
 {
