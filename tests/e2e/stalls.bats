@@ -187,7 +187,7 @@ held_ms() {
 }
 
 @test "the summary names what that wait is on" {
-    run -0 flyrec record -- sh -c 'for i in 1 2 3; do head -c 1M /dev/zero & done | sleep 1'
+    run -0 flyrec record -- sh -c '{ for i in 1 2 3; do head -c 1M /dev/zero & done; wait; } | sleep 1'
     assert_match "$output" 'most of all network, [^;]*, on pipe:'
 }
 
