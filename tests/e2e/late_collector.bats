@@ -34,13 +34,18 @@ hold_collector() {
 
 PAUSE='echo ready; read -r <go'
 
-# come_late ARGUMENT...: the collector stops at the command's pause, and for 2 s after it has said a pid.
-come_late() {
+# record_held ARGUMENT...: the collector stops at the command's pause, and the command goes on.
+record_held() {
     mkfifo go
-    start_flyrec record --wall 5ms "$@" >out 2>said
+    start_flyrec record "$@" >out 2>said
     wait_until grep -q ready out
     hold_collector
     echo >go
+}
+
+# come_late ARGUMENT...: the collector is held until 2 s after the command has said a pid.
+come_late() {
+    record_held --wall 5ms "$@"
     wait_until grep -q '^pid ' out
     local since=$SECONDS
     has_waited() { ((SECONDS > since + 2)); }
@@ -122,11 +127,8 @@ outlive_collector() {
 
 # miss_child SCRIPT: the collector is stopped from the start of this child until it has said "gone".
 miss_child() {
-    mkfifo go end
-    start_flyrec record "${@:2}" -- bash -c "$PAUSE"'; bash -c "$0"; exit' "$1" >out 2>said
-    wait_until grep -q ready out
-    hold_collector
-    echo >go
+    mkfifo end
+    record_held "${@:2}" -- bash -c "$PAUSE"'; bash -c "$0"; exit' "$1"
     wait_until grep -q gone out
     kill -CONT "$collector"
     wait_until tree_has 2

@@ -194,7 +194,9 @@ uint64_t member_sample(struct member *member)
 {
     if (member->is_sought)
         return UINT64_MAX;
-    member_control(member)->was_polled = true;
+    /* A store at each round would keep dirtying a page of the spool's file. */
+    if (!member_control(member)->was_polled)
+        member_control(member)->was_polled = true;
     /* A host that is taking over has a thread of ours, which waits for the lock. */
     if (wall_clock_has_work(&member->subject) &&
         member_control(member)->keeper == KEEPER_COLLECTOR) {

@@ -74,12 +74,7 @@ static inline void subject_free(struct subject *subject)
 /* Records an event that holds the word. */
 static inline void subject_say(struct subject *subject, const char *word)
 {
-    struct log_notice *entry = log_reserve(&subject->spool, sizeof *entry + strlen(word) + 1);
-    assert_non_null(entry);
-    entry->ticks = ticks_now();
-    entry->kind = subject->words++;
-    memcpy(entry->text, word, strlen(word) + 1);
-    log_publish(entry, LOG_NOTICE);
+    assert_true(log_add_notice(&subject->spool, ticks_now(), subject->words++, word, 0));
 }
 
 static inline bool subject_dump_has(const struct subject *subject, const char *word)
