@@ -214,6 +214,7 @@ int tree_recordings_start(struct process_tree *tree, struct call *call)
     }
     recording->next = tree->run->ledger->recordings;
     tree->run->ledger->recordings_started++;
+    /* Its partner is the next collector, which follows the list if this one is killed here. */
     atomic_signal_fence(memory_order_release);
     tree->run->ledger->recordings = recording;
     round_tell_of_silent(&round, call, "");
